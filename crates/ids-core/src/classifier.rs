@@ -1,0 +1,124 @@
+use rayon::prelude::*;
+
+use crate::{InputError, Layout, NORMAL, Rows};
+
+/// Rows that one thread scores at a time.
+const SCORING_ROWS: usize = 256;
+
+/// A fitted model. It gives each row a score for each class, and the highest wins.
+pub trait Classifier: Send + Sync {
+    /// The shape of the rows that it takes.
+    fn layout(&self) -> &Layout;
+
+    /// How many scores it gives a row.
+    fn classes(&self) -> usize;
+
+    /// What its scores mean.
+    fn scale(&self) -> Scale;
+
+    /// Whether its parts fit together, so that scoring cannot panic. A fit always gives such a
+    /// model; loaders ask because a file can hold anything.
+    fn is_consistent(&self) -> bool;
+
+    /// Overwrites `scores`, row after row, on this thread. [`Classifier::scores`] calls it with
+    /// rows that match [`Classifier::layout`].
+    fn score_block(&self, rows: Rows<'_>, scores: &mut [f32]);
+
+    /// Scores `rows` on all threads.
+    fn scores(&self, rows: Rows<'_>) -> Result<Scores, InputError> {
+        if rows.layout() != self.layout() {
+            let (expected, found) = (self.layout().clone(), rows.layout().clone());
+            return Err(InputError::Layout { expected, found });
+        }
+        let classes = self.classes().max(1);
+        let mut values = vec![0.0; rows.len() * classes];
+        values.par_chunks_mut(SCORING_ROWS * classes).enumerate().for_each(|(block, scores)| {
+            let start = block * SCORING_ROWS;
+            self.score_block(rows.slice(start..start + scores.len() / classes), scores);
+        });
+        match values.iter().position(|score| !score.is_finite()) {
+            Some(at) => Err(InputError::Overflow { row: at / classes }),
+            None => Ok(Scores { classes, scale: self.scale(), values }),
+        }
+    }
+}
+
+/// What a classifier's scores mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// Any real numbers; their softmax gives probabilities.
+    Logit,
+    /// Shares of one, such as votes.
+    Probability,
+}
+
+impl Scale {
+    /// A score on this scale as a logit. A probability of zero stays finite.
+    pub fn logit(self, score: f32) -> f64 {
+        match self {
+            Self::Logit => score.into(),
+            Self::Probability => f64::from(score.max(f32::MIN_POSITIVE)).ln(),
+        }
+    }
+}
+
+/// A finite score for each row and class.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scores {
+    classes: usize,
+    scale: Scale,
+    values: Vec<f32>,
+}
+
+impl Scores {
+    /// How many rows were scored.
+    pub fn len(&self) -> usize {
+        self.values.len() / self.classes
+    }
+
+    /// Whether no row was scored.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// All scores, row after row.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// The scores of one row.
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.classes..][..self.classes]
+    }
+
+    /// The class with the highest score. A tie goes to the lower class, so it raises no alarm.
+    pub fn verdict(&self, row: usize) -> u32 {
+        let scores = self.row(row);
+        (1..self.classes).fold(0, |best, at| if scores[at] > scores[best] { at } else { best })
+            as u32
+    }
+
+    /// The verdict on every row.
+    pub fn verdicts(&self) -> Vec<u32> {
+        (0..self.len()).map(|row| self.verdict(row)).collect()
+    }
+
+    /// The probability of each class for one row.
+    pub fn probabilities(&self, row: usize) -> Vec<f64> {
+        let scores = self.row(row);
+        let top = self.scale.logit(scores[self.verdict(row) as usize]);
+        let odds: Vec<f64> = scores.iter().map(|&s| (self.scale.logit(s) - top).exp()).collect();
+        let total: f64 = odds.iter().sum();
+        odds.into_iter().map(|odds| odds / total).collect()
+    }
+
+    /// The likeliest attack's share of the probability that it and normal traffic hold together.
+    /// It is above one half where the verdict is an attack.
+    pub fn attack_score(&self, row: usize) -> f64 {
+        let scores = self.row(row);
+        scores[1..].iter().copied().reduce(f32::max).map_or(0.0, |attack| {
+            let margin = self.scale.logit(attack) - self.scale.logit(scores[NORMAL as usize]);
+            1.0 / (1.0 + (-margin).exp())
+        })
+    }
+}

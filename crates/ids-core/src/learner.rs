@@ -1,0 +1,60 @@
+use crate::{Classifier, FitError, Run, Samples};
+
+/// The settings of an algorithm. Fitting returns another type, so only a fitted model can score.
+pub trait Learner: Sync {
+    /// What a fit returns.
+    type Model: Classifier;
+
+    /// What the algorithm promises. The conformance suite holds it to this.
+    fn traits(&self) -> Traits;
+
+    /// The algorithm itself. [`Learner::fit`] calls it once every class is known to have rows.
+    fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<Self::Model, FitError>;
+
+    /// Fits a model. One seed gives one model, at any thread count.
+    fn fit(&self, samples: &dyn Samples, run: &Run) -> Result<Self::Model, FitError> {
+        let weights = samples.class_weights()?;
+        let present = weights.iter().filter(|&&weight| weight > 0.0).count();
+        if present == 0 {
+            return Err(FitError::Empty);
+        }
+        if present == 1 && !self.traits().takes_one_class {
+            return Err(FitError::OneClass);
+        }
+        if let Some(class) = weights.iter().position(|&weight| weight == 0.0) {
+            return Err(FitError::EmptyClass { class });
+        }
+        self.learn(samples, run)
+    }
+}
+
+/// What a [`Learner`] promises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traits {
+    /// It can learn from normal rows alone.
+    pub takes_one_class: bool,
+    /// How a row's weight relates to copies of the row.
+    pub row_weights: RowWeights,
+}
+
+impl Traits {
+    /// A learner that needs two classes or more.
+    pub const fn supervised(row_weights: RowWeights) -> Self {
+        Self { takes_one_class: false, row_weights }
+    }
+
+    /// A learner that can do with normal rows alone.
+    pub const fn one_class(row_weights: RowWeights) -> Self {
+        Self { takes_one_class: true, row_weights }
+    }
+}
+
+/// How a row's weight relates to copies of the row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RowWeights {
+    /// Weights and copies give models that are alike, but not the same.
+    Statistical,
+    /// Weights and copies give the same model, up to rounding.
+    Exact,
+}
