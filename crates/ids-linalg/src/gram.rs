@@ -1,0 +1,190 @@
+//! The one pass that every ELM is trained by: `HᵀWH` and each class's column sums, with `H`
+//! made a block at a time and never held whole.
+
+use rayon::prelude::*;
+
+use crate::{Matrix, Real, Update, View, ViewMut, add_scaled, multiply_upper, vectorised};
+
+/// Rows made at a time: few enough to be still in the cache when they are scaled and summed.
+const FILL_ROWS: usize = 96;
+/// Rows in one triangular product.
+const BLOCK_ROWS: usize = 512;
+/// Rows that a task sums in its own precision before they join the `f64` totals. More would
+/// lose digits in `f32`; fewer would spend the time on joining.
+const TASK_ROWS: usize = 2048;
+
+/// Which Gram matrices to keep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grouping {
+    /// One for all rows.
+    Pooled,
+    /// One for each class, so that classes can be weighted after the pass.
+    PerClass,
+}
+
+impl Grouping {
+    /// The Gram matrix that a row of `class` adds to.
+    pub fn group(self, class: usize) -> usize {
+        if self == Self::Pooled { 0 } else { class }
+    }
+
+    /// How many Gram matrices `classes` classes need.
+    pub fn groups(self, classes: usize) -> usize {
+        if self == Self::Pooled { 1 } else { classes }
+    }
+}
+
+/// A row to add to [`GramSums`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WeightedRow {
+    /// The caller's number for the row.
+    pub index: usize,
+    /// Its class.
+    pub class: usize,
+    /// Its weight, which is not negative.
+    pub weight: f64,
+}
+
+/// Weighted sums over the rows `h` of a tall matrix.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GramSums {
+    grouping: Grouping,
+    grams: Vec<Matrix<f64>>,
+    column_sums: Matrix<f64>,
+}
+
+impl GramSums {
+    /// Empty sums for rows of `width` entries.
+    pub fn new(width: usize, classes: usize, grouping: Grouping) -> Self {
+        let grams = (0..grouping.groups(classes)).map(|_| Matrix::zeros(width, width)).collect();
+        Self { grouping, grams, column_sums: Matrix::zeros(classes, width) }
+    }
+
+    /// The most bytes that such sums, and a pass on all threads, hold.
+    pub fn peak_bytes(width: usize, classes: usize, grouping: Grouping) -> f64 {
+        let (width, tasks) = (width as f64, rayon::current_num_threads() as f64);
+        8.0 * width
+            * (grouping.groups(classes) as f64 * width + tasks * (width + BLOCK_ROWS as f64))
+    }
+
+    /// How the Gram matrices are grouped.
+    pub fn grouping(&self) -> Grouping {
+        self.grouping
+    }
+
+    /// `Σ weight · h hᵀ` for each group, as upper triangles.
+    pub fn grams(&self) -> &[Matrix<f64>] {
+        &self.grams
+    }
+
+    /// `Σ weight · h`, a row for each class.
+    pub fn column_sums(&self) -> &Matrix<f64> {
+        &self.column_sums
+    }
+
+    /// Adds `rows`, with products in `T`, on all threads.
+    ///
+    /// `fill(rows, out)` writes the `h` of a few rows. `done(count)` hears of finished rows, and
+    /// stops the pass by failing.
+    pub fn add<T: Real, E>(
+        &mut self,
+        mut rows: Vec<WeightedRow>,
+        fill: impl Fn(&[WeightedRow], &mut [T]) + Sync,
+        mut done: impl FnMut(usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let grouping = self.grouping;
+        let group = |row: &WeightedRow| grouping.group(row.class);
+        // Heavy rows go last, so that light ones are not rounded away against them.
+        rows.sort_by_key(|row| (group(row), row.weight.to_bits()));
+        let groups = rows.chunk_by(|a, b| group(a) == group(b));
+        let tasks: Vec<&[WeightedRow]> = groups.flat_map(|rows| rows.chunks(TASK_ROWS)).collect();
+
+        let (classes, width) = (self.column_sums.rows(), self.column_sums.cols());
+        let at_once = rayon::current_num_threads().min(tasks.len()).max(1);
+        let mut partials: Vec<_> = (0..at_once).map(|_| Partial::new(width, classes)).collect();
+        for wave in tasks.chunks(at_once) {
+            partials.par_iter_mut().zip(wave).for_each(|(partial, rows)| {
+                partial.group = group(&rows[0]);
+                partial.sum(rows, &fill);
+            });
+            self.join(&partials[..wave.len()]);
+            done(wave.iter().map(|rows| rows.len()).sum())?;
+        }
+        Ok(())
+    }
+
+    /// Every entry takes its terms in task order, however many tasks ran at once.
+    fn join<T: Real>(&mut self, partials: &[Partial<T>]) {
+        let width = self.column_sums.cols().max(1);
+        for partials in partials.chunk_by(|a, b| a.group == b.group) {
+            let totals = self.grams[partials[0].group].values_mut().par_chunks_mut(width);
+            totals.enumerate().with_min_len((1 << 16) / width).for_each(|(row, totals)| {
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for partial in partials {
+                            add_widened(&mut totals[row..], 1.0, &partial.gram.row(row)[row..]);
+                        }
+                    },
+                );
+            });
+        }
+        for partial in partials {
+            add_scaled(self.column_sums.values_mut(), 1.0, partial.column_sums.values());
+        }
+    }
+}
+
+/// The sums of one task, and its working space.
+struct Partial<T> {
+    group: usize,
+    gram: Matrix<T>,
+    column_sums: Matrix<f64>,
+    block: Vec<T>,
+}
+
+impl<T: Real> Partial<T> {
+    fn new(width: usize, classes: usize) -> Self {
+        let (gram, column_sums) = (Matrix::zeros(width, width), Matrix::zeros(classes, width));
+        Self { group: 0, gram, column_sums, block: vec![T::zero(); BLOCK_ROWS * width] }
+    }
+
+    fn sum(&mut self, rows: &[WeightedRow], fill: &impl Fn(&[WeightedRow], &mut [T])) {
+        let width = self.gram.cols();
+        self.column_sums.values_mut().fill(0.0);
+        for (at, rows) in rows.chunks(BLOCK_ROWS).enumerate() {
+            let block = &mut self.block[..rows.len() * width];
+            for (rows, out) in
+                rows.chunks(FILL_ROWS).zip(block.chunks_mut(FILL_ROWS * width.max(1)))
+            {
+                fill(rows, out);
+                sum_and_scale(rows, out, &mut self.column_sums);
+            }
+            let block = View::new(block, rows.len(), width);
+            let how = if at == 0 { Update::Replace } else { Update::Add };
+            let gram = ViewMut::new(self.gram.values_mut(), width, width);
+            multiply_upper(gram, how, block.transposed(), block);
+        }
+    }
+}
+
+/// Adds each row to its class's sums, then scales it so that its square carries its weight.
+fn sum_and_scale<T: Real>(rows: &[WeightedRow], block: &mut [T], column_sums: &mut Matrix<f64>) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (row, entries) in rows.iter().zip(block.chunks_exact_mut(column_sums.cols())) {
+                add_widened(column_sums.row_mut(row.class), row.weight, entries);
+                if row.weight != 1.0 {
+                    let root = T::from_f64(row.weight.sqrt());
+                    entries.iter_mut().for_each(|entry| *entry *= root);
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn add_widened<T: Real>(sum: &mut [f64], scale: f64, values: &[T]) {
+    sum.iter_mut().zip(values).for_each(|(sum, &value)| *sum += scale * value.into());
+}
