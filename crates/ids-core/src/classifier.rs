@@ -122,3 +122,41 @@ impl Scores {
         })
     }
 }
+
+/// Implements [`Classifier`] for a type by way of a classifier that it holds.
+///
+/// ```
+/// struct Named(String, Box<dyn ids_core::Classifier>);
+/// ids_core::delegate_classifier!(Named, |named| named.1);
+/// ```
+#[macro_export]
+macro_rules! delegate_classifier {
+    ($outer:ty, |$this:ident| $inner:expr) => {
+        impl $crate::Classifier for $outer {
+            fn layout(&self) -> &$crate::Layout {
+                let $this = self;
+                $inner.layout()
+            }
+
+            fn classes(&self) -> usize {
+                let $this = self;
+                $inner.classes()
+            }
+
+            fn scale(&self) -> $crate::Scale {
+                let $this = self;
+                $inner.scale()
+            }
+
+            fn is_consistent(&self) -> bool {
+                let $this = self;
+                $inner.is_consistent()
+            }
+
+            fn score_block(&self, rows: $crate::Rows<'_>, scores: &mut [f32]) {
+                let $this = self;
+                $inner.score_block(rows, scores);
+            }
+        }
+    };
+}

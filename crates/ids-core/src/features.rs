@@ -96,6 +96,20 @@ impl<'a> Rows<'a> {
         selected
     }
 
+    /// The variances of the one-hot columns, summed: half the mean squared distance between rows.
+    pub fn total_variance(&self) -> f64 {
+        let (count, width) = (self.len.max(1) as f64, self.layout.numbers());
+        let mut means = vec![0.0; self.layout.one_hot_width()];
+        for row in 0..self.len {
+            means.iter_mut().zip(self.numbers(row)).for_each(|(sum, &x)| *sum += f64::from(x));
+            self.layout.hot_columns(self.codes(row)).for_each(|at| means[at] += 1.0);
+        }
+        means.iter_mut().for_each(|sum| *sum /= count);
+        let deviations = self.numbers.iter().zip(means[..width].iter().cycle());
+        let squares: f64 = deviations.map(|(&x, mean)| (f64::from(x) - mean).powi(2)).sum();
+        squares / count + means[width..].iter().map(|share| share * (1.0 - share)).sum::<f64>()
+    }
+
     /// The rows with their categories spelled out, [`Layout::one_hot_width`] values a row.
     pub fn one_hot<T: Copy + From<f32>>(&self) -> Vec<T> {
         let width = self.layout.one_hot_width();

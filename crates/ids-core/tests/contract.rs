@@ -136,6 +136,8 @@ fn categories_spell_out_as_one_hot_groups() {
     let layout = Layout::new(1, vec![2, 3]);
     let rows = Rows::new(&layout, &[7.0, 8.0], &[1, 2, UNKNOWN_CATEGORY, 0]).unwrap();
     assert_eq!(rows.one_hot::<f32>(), [7., 0., 1., 0., 0., 1., 8., 0., 0., 1., 0., 0.]);
+    // Four of those six columns take two values one apart.
+    assert_eq!(rows.total_variance(), 4.0 * 0.25);
 }
 
 #[test]

@@ -1,0 +1,33 @@
+//! Extreme learning machines: a random hidden layer, and output weights by least squares.
+//!
+//! [`Elm`] is the learner. Its parts serve other algorithms too: any [`Hidden`] layer can be
+//! summed into [`ClassSums`] in one pass, solved for, and scored as a [`Network`].
+//!
+//! ```
+//! use ids_core::{Classifier, Dataset, Features, Learner, Run};
+//! use ids_elm::{Elm, Ridge};
+//!
+//! // Exclusive or, which no straight line parts.
+//! let corners = Features::numeric(2, vec![0., 0., 0., 1., 1., 0., 1., 1.])?;
+//! let samples = Dataset::new(corners, vec![0, 1, 1, 0], 2)?;
+//! let elm = Elm { hidden: 20, ridge: Ridge::Fixed(0.01), ..Elm::default() };
+//! let model = elm.fit(&samples, &Run::new(1))?;
+//! assert_eq!(model.scores(samples.rows())?.verdicts(), [0, 1, 1, 0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod dual;
+mod elm;
+mod layer;
+mod network;
+mod nodes;
+mod ridge;
+mod sums;
+
+pub use dual::{leave_one_out_ridge, weighted_targets};
+pub use elm::{Elm, Precision};
+pub use layer::{Activation, Hidden, HiddenLayer};
+pub use network::{ElmModel, Network};
+pub use nodes::{Init, NodeSource};
+pub use ridge::Ridge;
+pub use sums::{ClassSums, Solution};

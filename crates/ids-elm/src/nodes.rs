@@ -1,0 +1,97 @@
+//! Where random nodes come from.
+
+use ids_core::{Dataset, FitError, Layout, Random, Samples, Seed, ensure_memory, pick_distinct};
+use ids_linalg::Matrix;
+use serde::{Deserialize, Serialize};
+
+use crate::{Activation, HiddenLayer};
+
+/// The spread of `w·x` over the data for a centred node: wide enough to reach the bend of tanh.
+const CENTRED_SPREAD: f64 = 1.5;
+/// The range of a centred RBF node's impact factor, in units of one over the data's variance.
+const CENTRED_IMPACT: (f64, f64) = (0.25, 1.0);
+/// Distinct rows that supply the centres and the variance.
+const SAMPLE_ROWS: usize = 2048;
+
+/// How random nodes are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Init {
+    /// Gaussian weights scaled to the data, with each node centred on a training row. No node is
+    /// wasted on a region without rows, whatever the number or the scale of the features.
+    Centred,
+    /// Weights and biases uniform in `[-1, 1]`, as in the papers. An RBF node's impact factor is
+    /// divided by the number of features, or it would answer to no row.
+    Uniform,
+}
+
+/// An endless, seeded supply of nodes. Drawing two and then three gives the same five as
+/// drawing five.
+pub struct NodeSource {
+    layout: Layout,
+    activation: Activation,
+    random: Random,
+    centres: Option<Centres>,
+    drawn: usize,
+}
+
+struct Centres {
+    rows: Dataset,
+    /// Summed over the one-hot columns.
+    variance: f64,
+}
+
+impl NodeSource {
+    /// Nodes for `samples`. [`Init::Centred`] reads them once.
+    pub fn new(
+        samples: &dyn Samples,
+        activation: Activation,
+        init: Init,
+        seed: Seed,
+    ) -> Result<Self, FitError> {
+        let centres = match init {
+            Init::Uniform => None,
+            Init::Centred => {
+                let rows = pick_distinct(samples, SAMPLE_ROWS, seed.child("centres"))?;
+                if rows.is_empty() {
+                    return Err(FitError::Empty);
+                }
+                let variance = Some(rows.rows().total_variance()).filter(|&v| v > 0.0);
+                Some(Centres { rows, variance: variance.unwrap_or(1.0) })
+            }
+        };
+        let (layout, random) = (samples.layout().clone(), seed.stream("hidden nodes"));
+        Ok(Self { layout, activation, random, centres, drawn: 0 })
+    }
+
+    /// The next `nodes` nodes.
+    pub fn draw(&mut self, nodes: usize) -> Result<HiddenLayer, FitError> {
+        FitError::require(nodes > 0, "hidden", nodes, "at least 1")?;
+        let width = self.layout.one_hot_width();
+        ensure_memory(16.0 * width as f64 * nodes as f64, "lower hidden")?;
+        let mut by_node = Matrix::zeros(nodes, width);
+        let biases = (0..nodes).map(|node| self.draw_node(by_node.row_mut(node)) as f32).collect();
+        let weights = by_node.view().transposed().to_matrix();
+        HiddenLayer::new(self.layout.clone(), self.activation, weights, biases)
+    }
+
+    /// Fills in one node's weights, and returns its bias.
+    fn draw_node(&mut self, weights: &mut [f32]) -> f64 {
+        let (random, is_rbf) = (&mut self.random, self.activation == Activation::Rbf);
+        let Some(Centres { rows, variance }) = &self.centres else {
+            weights.fill_with(|| random.between(-1.0, 1.0) as f32);
+            let shrink = if is_rbf { self.layout.features() as f64 } else { 1.0 };
+            return random.between(-1.0, 1.0) / shrink;
+        };
+        let row = self.drawn % rows.len();
+        self.drawn += 1;
+        let centre: Vec<f32> = rows.rows().slice(row..row + 1).one_hot();
+        if is_rbf {
+            weights.copy_from_slice(&centre);
+            return random.between(CENTRED_IMPACT.0, CENTRED_IMPACT.1) / variance;
+        }
+        let scale = CENTRED_SPREAD / variance.sqrt();
+        weights.fill_with(|| (scale * random.normal()) as f32);
+        -weights.iter().zip(centre).map(|(&w, x)| f64::from(w) * f64::from(x)).sum::<f64>()
+    }
+}

@@ -1,0 +1,191 @@
+//! The form for `N ≥ L`: one pass over the rows, and then algebra on `L × L` sums.
+
+use ids_core::{FitError, Run, Samples, Weighting, blocks, ensure_memory};
+use ids_linalg::{
+    GramSums, Grouping, Matrix, SymmetricEigen, WeightedRow, add_scaled, dot, product, solve_ridge,
+};
+use num_traits::Float;
+
+use crate::{Hidden, Ridge, ridge};
+
+/// `L × L` matrices that a solve holds at once, besides the sums.
+const SOLVER_MATRICES: f64 = 7.0;
+
+/// Output weights, and the ridge that they were solved with.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Solution {
+    /// `β`: a row for each node and a column for each class.
+    pub output: Matrix<f64>,
+    /// The ridge `λ`.
+    pub ridge: f64,
+}
+
+/// All that least squares needs to know of the rows. Its size does not depend on their number.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassSums {
+    sums: GramSums,
+    /// The summed row weights of each class.
+    weights: Vec<f64>,
+    /// The distinct rows of each class. Copies of a row say nothing new about overfitting.
+    distinct: Vec<f64>,
+    /// The rounding unit of the products.
+    epsilon: f64,
+}
+
+impl ClassSums {
+    /// The cheapest grouping that can be solved under `weighting`.
+    pub fn grouping_for(weighting: Weighting) -> Grouping {
+        if weighting == Weighting::None { Grouping::Pooled } else { Grouping::PerClass }
+    }
+
+    /// Refuses sums of `nodes` nodes that could not be made and solved in the free memory.
+    pub fn ensure_room(
+        nodes: usize,
+        classes: usize,
+        grouping: Grouping,
+        advice: &'static str,
+    ) -> Result<(), FitError> {
+        let solver = SOLVER_MATRICES * 8.0 * (nodes as f64).powi(2);
+        ensure_memory(GramSums::peak_bytes(nodes, classes, grouping) + solver, advice)
+    }
+
+    /// One pass over `samples`, on all threads. Identical rows of a block are computed once.
+    pub fn accumulate<H: Hidden>(
+        hidden: &H,
+        samples: &dyn Samples,
+        grouping: Grouping,
+        run: &Run,
+    ) -> Result<Self, FitError> {
+        if samples.layout() != hidden.layout() {
+            let (expected, found) = (hidden.layout().clone(), samples.layout().clone());
+            return Err(ids_core::InputError::Layout { expected, found }.into());
+        }
+        let classes = samples.classes();
+        let mut sums = GramSums::new(hidden.nodes(), classes, grouping);
+        let (mut weights, mut distinct) = (vec![0.0; classes], vec![0.0; classes]);
+        let stage = run.stage("summing hidden outputs", samples.len());
+        for block in blocks(samples) {
+            let block = block?;
+            let weigh = |(index, weight)| {
+                let class = block.labels()[index] as usize;
+                weights[class] += weight;
+                distinct[class] += 1.0;
+                WeightedRow { index, class, weight }
+            };
+            let rows: Vec<WeightedRow> = block.distinct().into_iter().map(weigh).collect();
+            stage.advance(block.len() - rows.len())?;
+            let fill = |rows: &[WeightedRow], out: &mut [H::Real]| {
+                let rows = block.rows().select(rows.iter().map(|row| row.index));
+                hidden.write_outputs(rows.rows(), out);
+            };
+            sums.add(rows, fill, |done| stage.advance(done))?;
+        }
+        Ok(Self { sums, weights, distinct, epsilon: H::Real::epsilon().into() })
+    }
+
+    /// The output weights for targets of 1 at a row's class and -1 elsewhere.
+    pub fn solve(&self, weighting: Weighting, ridge: Ridge) -> Result<Solution, FitError> {
+        ridge.check()?;
+        let weighable = weighting == Weighting::None || self.sums.grouping() == Grouping::PerClass;
+        FitError::require(
+            weighable,
+            "weighting",
+            format!("{weighting:?}"),
+            "none for pooled sums",
+        )?;
+        let factors = weighting.factors(&self.weights);
+        let (gram, right) = (self.weighted_gram(&factors), self.right_side(&factors));
+        let ridge = match ridge {
+            Ridge::Fixed(ridge) => ridge,
+            Ridge::Auto => self.cross_validated_ridge(&gram, &right, &factors)?,
+        };
+        let output = solve_ridge(&gram, ridge, &right).map_err(FitError::numerical)?;
+        Ok(Solution { output, ridge })
+    }
+
+    /// The factor of a Gram matrix. Pooled sums are only ever solved unweighted.
+    fn group_factor(&self, factors: &[f64], group: usize) -> f64 {
+        if self.sums.grouping() == Grouping::Pooled { 1.0 } else { factors[group] }
+    }
+
+    /// `HᵀWH`, as an upper triangle.
+    fn weighted_gram(&self, factors: &[f64]) -> Matrix<f64> {
+        let nodes = self.sums.column_sums().cols();
+        let mut total = Matrix::zeros(nodes, nodes);
+        for (group, gram) in self.sums.grams().iter().enumerate() {
+            let factor = self.group_factor(factors, group);
+            (0..nodes).for_each(|at| {
+                add_scaled(&mut total.row_mut(at)[at..], factor, &gram.row(at)[at..])
+            });
+        }
+        total
+    }
+
+    /// `HᵀWT`. A target is the same for all rows of a class, so column sums are enough.
+    fn right_side(&self, factors: &[f64]) -> Matrix<f64> {
+        let classes = self.weights.len();
+        let target =
+            |class: usize, column| if class == column { factors[class] } else { -factors[class] };
+        let targets = Matrix::from_fn(classes, classes, target);
+        product(self.sums.column_sums().view().transposed(), targets.view())
+    }
+
+    /// Generalised cross-validation, with the leverage averaged within each group of rows.
+    ///
+    /// Averaged over all rows, as is usual, it would miss that a rare class with a large weight
+    /// is fitted row by row.
+    fn cross_validated_ridge(
+        &self,
+        gram: &Matrix<f64>,
+        right: &Matrix<f64>,
+        factors: &[f64],
+    ) -> Result<f64, FitError> {
+        let (nodes, classes) = (right.rows(), right.cols());
+        let ridges = ridge::candidates(gram.trace() / nodes as f64, self.epsilon);
+        let eigen = SymmetricEigen::new(gram).map_err(FitError::numerical)?;
+        let shrink =
+            |direction: usize, at: usize| 1.0 / (eigen.values[direction].max(0.0) + ridges[at]);
+        // The output weights under every ridge: a row for each ridge and class.
+        let rotated = product(eigen.vectors.view(), right.view());
+        let shrunk = Matrix::from_fn(ridges.len() * classes, nodes, |row, direction| {
+            rotated[(direction, row % classes)] * shrink(direction, row / classes)
+        });
+        let outputs = product(shrunk.view(), eigen.vectors.view());
+
+        let mut errors = vec![0.0; ridges.len()];
+        for (group, upper) in self.sums.grams().iter().enumerate() {
+            let in_group = |class| f64::from(self.sums.grouping().group(class) == group);
+            let mask: Vec<f64> = (0..classes).map(in_group).collect();
+            let (rows, factor) = (dot(&self.distinct, &mask), self.group_factor(factors, group));
+            if rows == 0.0 {
+                continue;
+            }
+            let mut own_gram = upper.clone();
+            own_gram.mirror_upper();
+            let spreads = match self.sums.grouping() {
+                Grouping::Pooled => eigen.values.clone(),
+                Grouping::PerClass => quadratic_forms(&eigen.vectors, &own_gram),
+            };
+            let fitted = quadratic_forms(&outputs, &own_gram);
+            let matched = product(outputs.view(), self.right_side(&mask).view());
+            for (at, error) in errors.iter_mut().enumerate() {
+                let residual = |class: usize| {
+                    let row = at * classes + class;
+                    dot(&self.weights, &mask) - 2.0 * matched[(row, class)] + fitted[row]
+                };
+                let freedom: f64 = (0..nodes).map(|k| factor * spreads[k] * shrink(k, at)).sum();
+                let squares = (0..classes).map(residual).sum::<f64>();
+                // Rounding can leave no residual at all; that must not pass for a perfect fit.
+                let squares = squares.max(self.epsilon * dot(&self.weights, &mask));
+                *error += factor * squares / (1.0 - freedom / rows).max(0.0).powi(2);
+            }
+        }
+        Ok(ridge::best(&ridges, |at| errors[at]))
+    }
+}
+
+/// `v · matrix · v` for each row `v` of `vectors`.
+fn quadratic_forms(vectors: &Matrix<f64>, matrix: &Matrix<f64>) -> Vec<f64> {
+    let images = product(vectors.view(), matrix.view());
+    (0..vectors.rows()).map(|row| dot(vectors.row(row), images.row(row))).collect()
+}
