@@ -1,0 +1,121 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::{label_key, label_name};
+use crate::{DataError, Table, limits};
+
+/// The name of the normal class, however the data spells it.
+pub const NORMAL_NAME: &str = "normal";
+/// The name of the other class at [`ClassLevel::Binary`].
+const ATTACK_NAME: &str = "attack";
+const NORMAL_KEYS: [&str; 4] = [NORMAL_NAME, "benign", "0", "false"];
+
+/// How finely attacks are told apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassLevel {
+    /// Normal or attack.
+    Binary,
+    /// The attack's family where the data set has families, and otherwise the label itself.
+    #[default]
+    Family,
+    /// The label itself.
+    Attack,
+}
+
+/// The classes of a training table, normal first and then by name, and how labels map to them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Classes {
+    names: Vec<String>,
+    level: ClassLevel,
+    normal_keys: Vec<String>,
+    families: BTreeMap<String, String>,
+    seen_keys: BTreeSet<String>,
+}
+
+impl Classes {
+    /// The classes of `table`. `normal` is the label of normal traffic, if it is not a usual one.
+    pub fn of(table: &Table, level: ClassLevel, normal: Option<&str>) -> Result<Self, DataError> {
+        let (classes, has_normal) = Self::survey(table, level, normal);
+        let column = table.recipe().label.clone().ok_or(DataError::Unlabelled)?;
+        let files = table.files();
+        if classes.names.len() > limits::CLASSES {
+            return Err(DataError::TooManyClasses { files, column, found: classes.names.len() });
+        }
+        if !has_normal {
+            let wanted =
+                normal.map_or("normal, benign or 0".to_owned(), |name| format!("{name:?}"));
+            let labels = classes.seen_keys.into_iter().collect();
+            return Err(DataError::NoNormalClass { files, column, wanted, labels });
+        }
+        Ok(classes)
+    }
+
+    /// The rows of each class that `table` holds, for a look at data that may not be fit to train on.
+    pub fn counts(table: &Table, level: ClassLevel, normal: Option<&str>) -> Vec<(String, usize)> {
+        let (classes, _) = Self::survey(table, level, normal);
+        let mut counts: Vec<_> = classes.names.iter().map(|name| (name.clone(), 0)).collect();
+        for (class, (_, rows)) in classes.classify(table).1.into_iter().zip(table.label_counts()) {
+            if rows > 0 {
+                counts[class as usize].1 += rows;
+            }
+        }
+        counts.retain(|&(_, rows)| rows > 0);
+        counts
+    }
+
+    fn survey(table: &Table, level: ClassLevel, normal: Option<&str>) -> (Self, bool) {
+        let normal_keys =
+            normal.map_or(NORMAL_KEYS.map(String::from).into(), |name| vec![label_key(name)]);
+        let mut labels: Vec<_> = table.label_counts().filter(|&(_, rows)| rows > 0).collect();
+        let seen_keys: BTreeSet<_> = labels.iter().map(|(label, _)| label_key(label)).collect();
+        let families = table.recipe().families.clone();
+        let mut classes = Self { names: Vec::new(), level, normal_keys, families, seen_keys };
+
+        // The commonest spelling comes last, and so names its class.
+        labels.sort_by_key(|&(label, rows)| (rows, label));
+        let names = labels.iter().map(|(label, _)| classes.name_of(label));
+        let mut by_key: BTreeMap<_, _> = names.map(|name| (label_key(&name), name)).collect();
+        let has_normal = by_key.remove(NORMAL_NAME).is_some();
+        classes.names = [NORMAL_NAME.to_owned()].into_iter().chain(by_key.into_values()).collect();
+        (classes, has_normal)
+    }
+
+    /// The name of each class.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Whether any training row had this label.
+    pub fn has_seen(&self, label: &str) -> bool {
+        self.seen_keys.contains(&label_key(label))
+    }
+
+    /// The class of each of [`Table::label_counts`], and the names of all classes. A class that
+    /// training never saw is added after those that it did.
+    pub fn classify(&self, table: &Table) -> (Vec<String>, Vec<u32>) {
+        let mut names = self.names.clone();
+        let mut by_key: BTreeMap<_, _> =
+            names.iter().map(|name| label_key(name)).zip(0..).collect();
+        let class_of = |(label, rows)| {
+            let name = if rows > 0 { self.name_of(label) } else { NORMAL_NAME.to_owned() };
+            *by_key.entry(label_key(&name)).or_insert_with(|| {
+                names.push(name);
+                names.len() as u32 - 1
+            })
+        };
+        let classes = table.label_counts().map(class_of).collect();
+        (names, classes)
+    }
+
+    fn name_of(&self, label: &str) -> String {
+        let key = label_key(label);
+        match (self.level, self.families.get(&key)) {
+            _ if self.normal_keys.contains(&key) => NORMAL_NAME.to_owned(),
+            (ClassLevel::Binary, _) => ATTACK_NAME.to_owned(),
+            (ClassLevel::Family, Some(family)) => family.clone(),
+            _ => label_name(label),
+        }
+    }
+}

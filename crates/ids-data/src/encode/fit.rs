@@ -1,0 +1,148 @@
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::moments::Moments;
+use super::{Categories, Encoder, Encoding, Number, Scaling, TASK_ROWS};
+use crate::names::{category_key, same_column};
+use crate::table::Dictionary;
+use crate::{Classes, DataError, Table};
+
+/// The entry of [`Encoding::orders`] for the class codes.
+const CLASS_ORDER: &str = "class";
+/// Stands in for no clipping: far out, yet a model's products with it stay finite.
+const NO_CLIP: f32 = 1e15;
+
+impl Encoder {
+    /// Learns the classes, categories and scales of `table`, which must hold training rows only.
+    pub fn fit(table: &Table, encoding: &Encoding) -> Result<Self, DataError> {
+        let mut encoder = Self::unscaled(table, encoding)?;
+        let survey = Survey::of(&encoder, table, encoding)?;
+        let is_kept = |feature: &usize| {
+            let r = survey.correlation(*feature);
+            let strength = if encoding.signed_correlation { r } else { r.abs() };
+            encoding.min_correlation.is_none_or(|least| strength > least)
+        };
+        let kept: Vec<usize> = (0..encoder.recipe.features().count()).filter(is_kept).collect();
+        if kept.is_empty() {
+            return Err(DataError::Encoding(
+                "no feature is left; lower min_correlation".to_owned(),
+            ));
+        }
+        let numeric = encoder.recipe.numbers.len();
+        for feature in kept {
+            match feature.checked_sub(numeric) {
+                Some(column) if encoding.categories == Categories::OneHot => {
+                    encoder.one_hot.push(column)
+                }
+                _ => encoder.numbers.push(scaled(feature, &survey.moments, encoding.scaling)),
+            }
+        }
+        Ok(encoder)
+    }
+
+    /// Each feature's Pearson correlation with the class code, as [`Encoder::fit`] selects by it.
+    pub fn correlations(
+        table: &Table,
+        encoding: &Encoding,
+    ) -> Result<Vec<(String, f64)>, DataError> {
+        let survey = Survey::of(&Self::unscaled(table, encoding)?, table, encoding)?;
+        let names = table.recipe().features().cloned().enumerate();
+        Ok(names.map(|(feature, name)| (name, survey.correlation(feature))).collect())
+    }
+
+    /// An encoder with its classes and categories, and no features yet.
+    fn unscaled(table: &Table, encoding: &Encoding) -> Result<Self, DataError> {
+        let recipe = table.recipe().clone();
+        if encoding.clip.is_nan() || encoding.clip < 0.0 || encoding.max_categories == 0 {
+            return Err(DataError::Encoding(
+                "clip must be 0 or more, and max_categories 1 or more".to_owned(),
+            ));
+        }
+        let is_column = |name: &str| recipe.categories.iter().any(|c| same_column(c, name));
+        if let Some(name) =
+            encoding.orders.keys().find(|&name| name != CLASS_ORDER && !is_column(name))
+        {
+            return Err(DataError::Encoding(format!(
+                "orders names {name:?}, which is no categorical column"
+            )));
+        }
+        let columns = recipe.categories.iter().zip(table.dictionaries());
+        let vocabularies =
+            columns.map(|(name, values)| vocabulary(name, values, encoding)).collect();
+        let classes = Classes::of(table, encoding.classes, encoding.normal.as_deref())?;
+        let is_clipped = encoding.scaling == Scaling::ZScore && encoding.clip > 0.0;
+        let clip = if is_clipped { encoding.clip.min(NO_CLIP) } else { NO_CLIP };
+        let (numbers, one_hot) = (Vec::new(), Vec::new());
+        Ok(Self { recipe, classes, log: encoding.log, vocabularies, numbers, one_hot, clip })
+    }
+}
+
+/// The statistics of the training rows.
+struct Survey {
+    moments: Moments,
+    class_scatter: f64,
+}
+
+impl Survey {
+    fn of(encoder: &Encoder, table: &Table, encoding: &Encoding) -> Result<Self, DataError> {
+        let names = encoder.classes.names();
+        let mut ordered: Vec<&String> = names.iter().collect();
+        ordered.sort_by_key(|name| place(encoding, CLASS_ORDER, &category_key(name)));
+        let code = |class: u32| ordered.iter().position(|&name| *name == names[class as usize]);
+        let label_codes = encoder.classes.classify(table).1.into_iter().map(code);
+        let label_codes: Vec<f64> =
+            label_codes.map(|code| code.unwrap_or_default() as f64).collect();
+
+        let (encoded, features) = (encoder.encode(table)?, encoder.recipe.features().count());
+        let sum_task = |start: &usize| {
+            let plain = encoded.plain(*start..table.len().min(start + TASK_ROWS))?;
+            let codes: Vec<f64> = plain.labels.iter().map(|&at| label_codes[at as usize]).collect();
+            Ok::<_, DataError>(Moments::of(features, &plain.values, &codes))
+        };
+        let mut moments = Moments::new(features);
+        let starts: Vec<usize> = (0..table.len()).step_by(TASK_ROWS).collect();
+        for wave in starts.chunks(64 * rayon::current_num_threads()) {
+            let sums: Vec<Moments> = wave.par_iter().map(sum_task).collect::<Result<_, _>>()?;
+            sums.iter().for_each(|sums| moments.add(sums));
+        }
+
+        let coded =
+            || label_codes.iter().zip(table.label_counts()).map(|(y, (_, n))| (y, n as f64));
+        let mean = coded().map(|(y, rows)| y * rows).sum::<f64>() / table.len() as f64;
+        let class_scatter = coded().map(|(y, rows)| (y - mean).powi(2) * rows).sum();
+        Ok(Self { moments, class_scatter })
+    }
+
+    fn correlation(&self, feature: usize) -> f64 {
+        self.moments.correlation(feature, self.class_scatter)
+    }
+}
+
+/// The commonest values of a column, in the order of their codes.
+fn vocabulary(column: &str, dictionary: &Dictionary, encoding: &Encoding) -> Vec<String> {
+    let mut present: Vec<_> = dictionary.iter().filter(|&(_, &rows)| rows > 0).collect();
+    present.sort_by_key(|&(value, rows)| (Reverse(rows), value));
+    let commonest = present.into_iter().take(encoding.max_categories);
+    let mut values: Vec<String> = commonest.map(|(value, _)| value.clone()).collect();
+    values.sort_by_cached_key(|value| (place(encoding, column, value), value.clone()));
+    values
+}
+
+/// Where the user's order for `column` puts `value`; last, if nowhere.
+fn place(encoding: &Encoding, column: &str, value: &str) -> usize {
+    let order = encoding.orders.iter().find(|(name, _)| same_column(name, column));
+    let place = order.and_then(|(_, order)| order.iter().position(|v| category_key(v) == value));
+    place.unwrap_or(usize::MAX)
+}
+
+fn scaled(feature: usize, moments: &Moments, scaling: Scaling) -> Number {
+    let (centre, spread) = match scaling {
+        Scaling::None => (0.0, 1.0),
+        Scaling::ZScore => (moments.mean(feature), moments.standard_deviation(feature)),
+        Scaling::MinMax => moments.range(feature),
+    };
+    // A constant is only shifted, so that a change in it still shows.
+    let gain = Some((1.0 / spread) as f32).filter(|gain| gain.is_normal()).unwrap_or(1.0);
+    Number { feature, fill: moments.mean(feature) as f32, centre: centre as f32, gain }
+}

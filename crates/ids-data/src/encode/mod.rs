@@ -1,0 +1,83 @@
+//! From a table to the rows that a model takes.
+
+mod encoded;
+mod fit;
+mod moments;
+mod settings;
+
+use ids_core::Layout;
+use serde::{Deserialize, Serialize};
+
+pub use self::encoded::{Encoded, Unfamiliar};
+pub use self::settings::{Categories, Encoding, Scaling};
+use crate::{Classes, DataError, Recipe, Table};
+
+/// Rows that one task encodes. Fixed, so that sums over them do not depend on the threads.
+const TASK_ROWS: usize = 4096;
+
+/// All that was learned from the training table in order to encode any table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Encoder {
+    recipe: Recipe,
+    classes: Classes,
+    log: bool,
+    /// The known values of each categorical column, in the order of their codes.
+    vocabularies: Vec<Vec<String>>,
+    numbers: Vec<Number>,
+    /// The categorical columns that stay codes.
+    one_hot: Vec<usize>,
+    clip: f32,
+}
+
+/// One number of an encoded row: `(x − centre) × gain`, with `fill` for a missing `x`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Number {
+    /// Its place in [`Recipe::features`]. A categorical column gives its ordinal code.
+    feature: usize,
+    fill: f32,
+    centre: f32,
+    gain: f32,
+}
+
+impl Encoder {
+    /// The columns that a table must be read with.
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    /// The classes of the training table.
+    pub fn classes(&self) -> &Classes {
+        &self.classes
+    }
+
+    /// The shape of an encoded row.
+    pub fn layout(&self) -> Layout {
+        let values = self.one_hot.iter().map(|&column| self.vocabularies[column].len() as u32);
+        Layout::new(self.numbers.len(), values.collect())
+    }
+
+    /// The name of each feature of an encoded row: numbers first, then categories.
+    pub fn feature_names(&self) -> Vec<String> {
+        let names: Vec<&String> = self.recipe.features().collect();
+        let numbers = self.numbers.iter().map(|number| names[number.feature]);
+        numbers.chain(self.one_hot.iter().map(|&at| &self.recipe.categories[at])).cloned().collect()
+    }
+
+    /// Whether its parts fit together, so that encoding cannot panic. Loaders ask.
+    pub fn is_consistent(&self) -> bool {
+        self.vocabularies.len() == self.recipe.categories.len()
+            && self.clip > 0.0
+            && self.one_hot.iter().all(|&column| column < self.vocabularies.len())
+            && self.numbers.iter().all(|number| number.feature < self.recipe.features().count())
+    }
+
+    /// `table` as encoded rows, which are made on demand.
+    pub fn encode<'a>(&'a self, table: &'a Table) -> Result<Encoded<'a>, DataError> {
+        if !table.recipe().features().eq(self.recipe.features())
+            || table.recipe().numbers.len() != self.recipe.numbers.len()
+        {
+            return Err(DataError::OtherColumns);
+        }
+        Ok(Encoded::new(self, table))
+    }
+}

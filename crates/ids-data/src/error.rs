@@ -1,0 +1,135 @@
+use std::fmt::{self, Display};
+use std::io;
+
+use ids_core::InputError;
+
+use crate::limits;
+
+/// Why data could not be read or encoded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum DataError {
+    #[error("{file}: {cause}")]
+    Io { file: String, cause: io::Error },
+    #[error("{file}, line {line}: {problem}")]
+    At { file: String, line: usize, problem: Problem },
+    #[error("no input was given")]
+    NoInput,
+    #[error(
+        "{files}: column {} has over {} distinct values; leave it out with --ignore",
+        Quoted(column),
+        limits::CATEGORIES
+    )]
+    TooManyCategories { files: String, column: String },
+    #[error(
+        "{files}: column {} holds {found} classes, and the limit is {}; is it the label? \
+         Name the right column with --label",
+        Quoted(column),
+        limits::CLASSES
+    )]
+    TooManyClasses { files: String, column: String, found: usize },
+    #[error(
+        "{files}: no row of column {} is labelled {wanted}; its labels are {}. \
+         Name the normal class with --normal",
+        Quoted(column),
+        List(labels)
+    )]
+    NoNormalClass { files: String, column: String, wanted: String, labels: Vec<String> },
+    #[error("the table was read with other columns than the encoder needs")]
+    OtherColumns,
+    #[error("the table was read without its labels")]
+    Unlabelled,
+    #[error("encoding: {0}")]
+    Encoding(String),
+    #[error("cannot use a temporary file for the rows that do not fit in memory: {0}")]
+    Spill(io::Error),
+    #[error("the built-in schema is broken: {0}")]
+    Schema(String),
+    #[error(transparent)]
+    Rows(#[from] InputError),
+}
+
+/// What is wrong at one line of a file.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum Problem {
+    #[error("the file is empty: it has no columns and no rows")]
+    Empty,
+    #[error("the columns are named, but no rows follow")]
+    NoRows,
+    #[error("this is not text in UTF-8, or in UTF-16 with a byte-order mark")]
+    NotText,
+    #[error("there is only one column; fields must be parted by commas, semicolons, tabs or bars")]
+    OneColumn,
+    #[error(
+        "there is no header, and these {columns} columns are not those of a KDD file; \
+         add a first line that names the columns"
+    )]
+    NoHeader { columns: usize },
+    #[error("there are over {} columns", limits::COLUMNS)]
+    TooManyColumns,
+    #[error("the row is over {} bytes long; is a quote left open?", limits::ROW_BYTES)]
+    LongRow,
+    #[error("column {} holds a text of over {} bytes", Quoted(column), limits::TEXT_BYTES)]
+    LongText { column: String },
+    #[error("a quote in column {column} is not closed at the end of its field")]
+    OpenQuote { column: usize },
+    #[error("the row ends before column {}: it has {found} of {expected} fields", Quoted(column))]
+    ShortRow { column: String, found: usize, expected: usize },
+    #[error(
+        "the row goes on after its last column, {}: it has {found} fields, not {expected}",
+        Quoted(column)
+    )]
+    ExtraFields { column: String, found: usize, expected: usize },
+    #[error("column {} holds {}, which is not a number{hint}", Quoted(column), Quoted(value))]
+    NotANumber { column: String, value: String, hint: &'static str },
+    #[error("column {} is empty, and every row needs a label", Quoted(column))]
+    NoLabel { column: String },
+    #[error(
+        "there is no label column, such as \"label\" or \"class\", among {}; name it with --label",
+        List(columns)
+    )]
+    NoLabelColumn { columns: Vec<String> },
+    #[error("any of {} could be the label column; name one with --label", List(candidates))]
+    AmbiguousLabel { candidates: Vec<String> },
+    #[error("there is no column {}; the columns are {}", Quoted(column), List(columns))]
+    NoSuchColumn { column: String, columns: Vec<String> },
+    #[error("no column is left to learn from; put one back with --keep")]
+    NoFeatures,
+}
+
+impl Problem {
+    pub(crate) fn at(self, file: &str, line: usize) -> DataError {
+        DataError::At { file: file.to_owned(), line, problem: self }
+    }
+}
+
+/// Text from a file, cut short and escaped so that it cannot steer a terminal.
+struct Quoted<'a>(&'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.char_indices().nth(60) {
+            Some((cut, _)) => write!(f, "{:?}...", &self.0[..cut]),
+            None => write!(f, "{:?}", self.0),
+        }
+    }
+}
+
+/// Some names. A long list keeps its ends, since labels tend to come last.
+struct List<'a>(&'a [String]);
+
+impl Display for List<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const ENDS: usize = 5;
+        let mut names: Vec<String> = self.0.iter().map(|name| Quoted(name).to_string()).collect();
+        if names.len() > 2 * ENDS + 1 {
+            let middle = ENDS..names.len() - ENDS;
+            let gap = format!("({} more)", middle.len());
+            names.splice(middle, [gap]);
+        }
+        f.write_str(&names.join(", "))
+    }
+}
