@@ -1,0 +1,83 @@
+//! Experiments as TOML files: which models run on which data, and the tables and charts to make
+//! of them. `docs/experiments.md` describes the file.
+//!
+//! [`Experiment::run`] measures [`Figures`]; everything else is rendered from those alone.
+
+mod chart;
+mod definition;
+mod figures;
+mod metric;
+mod plot;
+mod runner;
+mod table;
+
+pub use definition::{Experiment, Tier};
+pub use figures::{Figures, Mismatch};
+pub use runner::{Bench, Watcher};
+
+/// Why an experiment could not be read, run or rendered.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum ExperimentError {
+    #[error(transparent)]
+    Syntax(#[from] toml::de::Error),
+    #[error("there is no {kind} {name:?}; choose from {}", known.join(", "))]
+    Unknown { kind: &'static str, name: String, known: Vec<String> },
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{model} on {trial}: {cause}")]
+    Run { model: String, trial: String, cause: Box<ExperimentError> },
+    #[error("cannot draw the chart: {0}")]
+    Drawing(String),
+    #[error(transparent)]
+    Model(#[from] ids_detector::Error),
+    #[error(transparent)]
+    Data(#[from] ids_data::DataError),
+    #[error(transparent)]
+    Metric(#[from] crate::MetricError),
+}
+
+impl ExperimentError {
+    fn unknown<'a>(
+        kind: &'static str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a String>,
+    ) -> Self {
+        Self::Unknown { kind, name: name.to_owned(), known: known.into_iter().cloned().collect() }
+    }
+}
+
+/// A rendered file of an experiment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Page {
+    /// Its file name.
+    pub name: String,
+    /// Its Markdown or SVG.
+    pub text: String,
+}
+
+impl Experiment {
+    /// `tables.md`, `timings.md` if any table shows a time, and each chart.
+    pub fn pages(&self, figures: &Figures) -> Result<Vec<Page>, ExperimentError> {
+        let mut pages = Vec::new();
+        for (name, is_timing) in [("tables.md", false), ("timings.md", true)] {
+            let tables = self.tables.iter().filter(|table| table.is_timing() == is_timing);
+            let mut parts: Vec<String> = tables.map(|table| table.render(self, figures)).collect();
+            if parts.is_empty() {
+                continue;
+            }
+            parts.insert(0, format!("# {}\n\n{}\n", self.title, self.about.trim()));
+            let charts = self.charts.iter().filter(|chart| chart.is_timing() == is_timing);
+            parts.extend(charts.map(|chart| format!("![{}]({}.svg)\n", chart.title, chart.name)));
+            pages.push(Page { name: name.to_owned(), text: parts.join("\n") });
+        }
+        for chart in &self.charts {
+            pages.push(Page {
+                name: format!("{}.svg", chart.name),
+                text: chart.render(self, figures)?,
+            });
+        }
+        Ok(pages)
+    }
+}

@@ -1,0 +1,52 @@
+//! Metrics, splits and experiments. It does not know how any model works.
+//!
+//! Class 0 is normal traffic, and an alarm is any other verdict. A rate is a fraction of one, and
+//! `None` where there is nothing to divide by.
+//!
+//! ```
+//! let confusion = ids_eval::Confusion::of(3, &[0, 0, 1, 2], &[0, 1, 1, 1])?;
+//! assert_eq!(confusion.accuracy(), Some(0.5));
+//! assert_eq!(confusion.alarms().recall(), Some(1.0));
+//! assert_eq!(confusion.alarms().false_positive_rate(), Some(0.5));
+//! # Ok::<(), ids_eval::MetricError>(())
+//! ```
+
+mod confusion;
+#[cfg(feature = "experiments")]
+mod evaluation;
+#[cfg(feature = "experiments")]
+pub mod experiment;
+mod ranking;
+pub mod split;
+mod spread;
+
+pub use confusion::{Confusion, Outcomes};
+#[cfg(feature = "experiments")]
+pub use evaluation::{BinaryReport, ClassReport, Detection, Evaluation, Report};
+pub use ranking::Ranking;
+pub use spread::Spread;
+
+/// Input that no metric or split can be made of.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant")]
+pub enum MetricError {
+    #[error("there are {labels} labels, but {predictions} predictions")]
+    Length { labels: usize, predictions: usize },
+    #[error("class {class} is out of range: there are {classes}")]
+    Class { class: u32, classes: usize },
+    #[error("the score of row {row} is NaN")]
+    NanScore { row: usize },
+    #[error("the share to hold out is {0}; it must be above 0 and below 1")]
+    Share(f64),
+    #[error("{folds} folds cannot be made of {rows} rows")]
+    Folds { folds: usize, rows: usize },
+}
+
+fn ratio(part: u64, whole: u64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+fn same_length(labels: usize, predictions: usize) -> Result<(), MetricError> {
+    if labels == predictions { Ok(()) } else { Err(MetricError::Length { labels, predictions }) }
+}
