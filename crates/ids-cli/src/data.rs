@@ -1,0 +1,100 @@
+//! The flags that describe labelled data, and the notes on what was read.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use ids_data::{ClassLevel, Encoded, Encoding, Input, ReadOptions, Table};
+
+use crate::text::{count, note};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Columns and classes")]
+pub struct DataFlags {
+    /// The label column, where its name does not tell
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// The label of normal traffic [default: normal, benign, 0 or false]
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    normal: Option<String>,
+    /// How finely to tell attacks apart
+    #[arg(long, value_enum, value_name = "LEVEL", default_value = "family")]
+    classes: Level,
+    /// Leave a column out
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// Use a column that would be left out
+    #[arg(long, value_name = "COLUMN")]
+    keep: Vec<String>,
+    /// Read a column as categories, although it looks like numbers
+    #[arg(long, value_name = "COLUMN")]
+    categorical: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    /// Normal or attack
+    Binary,
+    /// The attack's family where the data set has families, else its label
+    Family,
+    /// The label itself
+    Attack,
+}
+
+impl DataFlags {
+    /// How to read the data, and the default encoding with these classes.
+    pub fn resolve(self) -> (ReadOptions, Encoding) {
+        let Self { label, normal, classes, ignore, keep, categorical } = self;
+        let classes = match classes {
+            Level::Binary => ClassLevel::Binary,
+            Level::Family => ClassLevel::Family,
+            Level::Attack => ClassLevel::Attack,
+        };
+        (
+            ReadOptions { label, ignore, keep, categorical },
+            Encoding { classes, normal, ..Encoding::default() },
+        )
+    }
+}
+
+pub fn inputs(paths: &[PathBuf]) -> Vec<Input> {
+    paths.iter().map(Input::path).collect()
+}
+
+/// The cells that a model could not use as they were.
+#[derive(Default)]
+pub struct Gaps {
+    missing_cells: usize,
+    unfamiliar_rows: BTreeMap<String, usize>,
+}
+
+impl Gaps {
+    pub fn add(&mut self, table: &Table, encoded: &Encoded<'_>) {
+        self.missing_cells += table.missing_cells();
+        for unfamiliar in encoded.unfamiliar() {
+            *self.unfamiliar_rows.entry(unfamiliar.column).or_default() += unfamiliar.rows;
+        }
+    }
+
+    pub fn report(&self) {
+        if self.missing_cells > 0 {
+            note(format_args!(
+                "{} filled with the training mean",
+                count(self.missing_cells, "missing number")
+            ));
+        }
+        for (column, &rows) in &self.unfamiliar_rows {
+            note(format_args!(
+                "{} with a value of {column:?} that the model does not know",
+                count(rows, "row")
+            ));
+        }
+    }
+
+    /// Reports the gaps of one whole table.
+    pub fn report_on(table: &Table, encoded: &Encoded<'_>) {
+        let mut gaps = Self::default();
+        gaps.add(table, encoded);
+        gaps.report();
+    }
+}

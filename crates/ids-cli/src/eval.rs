@@ -1,0 +1,89 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ids_data::Table;
+use ids_detector::{Model, Registry};
+use ids_eval::{Evaluation, Report};
+
+use crate::data::{Gaps, inputs};
+use crate::text::{columns, plain_json};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file from `ids train`
+    model: PathBuf,
+    /// Labelled files, or - for standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// Write JSON, with rates as fractions of 1
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
+    let model = Model::load(&args.model, registry)?;
+    let table = Table::read_like(&inputs(&args.data), model.encoder().recipe())?;
+    let report = Evaluation::of(&model, &table)?.report()?;
+    Gaps::report_on(&table, &model.encoder().encode(&table)?);
+    if args.json {
+        writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(&report)?))?;
+    } else {
+        writeln!(out, "{}\n\n{}\n\n{}", summary(&report), classes(&report), confusion(&report))?;
+    }
+    Ok(())
+}
+
+fn percent(rate: Option<f64>) -> String {
+    rate.map_or("-".to_owned(), |rate| format!("{:.2}%", 100.0 * rate))
+}
+
+fn fraction(value: Option<f64>) -> String {
+    value.map_or("-".to_owned(), |value| format!("{value:.4}"))
+}
+
+fn summary(report: &Report) -> String {
+    let (binary, detection) = (&report.binary, &report.binary.detection);
+    let mut lines = vec![
+        ("rows", report.rows.to_string()),
+        ("accuracy, attack or normal", percent(binary.accuracy)),
+        ("false-alarm rate", percent(binary.false_alarm_rate)),
+        ("detection rate", percent(detection.detection_rate)),
+    ];
+    if detection.unseen_detection_rate.is_some() {
+        lines.push(("  of attacks seen in training", percent(detection.seen_detection_rate)));
+        lines.push(("  of unseen attacks", percent(detection.unseen_detection_rate)));
+    }
+    lines.extend([
+        ("precision of alarms", percent(binary.precision)),
+        ("F1 of alarms", fraction(binary.f1)),
+        ("ROC AUC", fraction(binary.roc_auc)),
+        ("accuracy, exact class", percent(report.accuracy)),
+        ("macro F1", fraction(report.macro_f1)),
+    ]);
+    columns(lines.into_iter().map(|(name, value)| vec![name.to_owned(), value]), 1)
+}
+
+fn classes(report: &Report) -> String {
+    let header = ["class", "rows", "recall", "precision", "F1"].map(String::from).to_vec();
+    let rows = report.classes.iter().map(|(name, class)| {
+        let support = class.support.to_string();
+        vec![
+            name.clone(),
+            support,
+            percent(class.recall),
+            percent(class.precision),
+            fraction(class.f1),
+        ]
+    });
+    columns([header].into_iter().chain(rows), 1)
+}
+
+fn confusion(report: &Report) -> String {
+    let header =
+        ["actual \\ verdict".to_owned()].into_iter().chain(report.confusion.keys().cloned());
+    let rows = report.confusion.iter().map(|(actual, verdicts)| {
+        [actual.clone()].into_iter().chain(verdicts.values().map(u64::to_string)).collect()
+    });
+    columns([header.collect()].into_iter().chain(rows), 1)
+}

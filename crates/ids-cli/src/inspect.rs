@@ -1,0 +1,132 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ids_core::Finding;
+use ids_data::{Classes, Input, Purpose, Reader, Recipe};
+use ids_detector::{Model, Registry, Settings, is_model_file};
+use serde_json::{Map, Value, json};
+
+use crate::data::DataFlags;
+use crate::text::{columns, number, plain_json};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A data file, a model, or - for data on standard input
+    file: PathBuf,
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    flags: DataFlags,
+}
+
+pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
+    // A model whose first bytes are damaged should not be reported on as a broken table.
+    let is_model =
+        is_model_file(&args.file) || args.file.extension().is_some_and(|end| end == "ids");
+    let facts = if is_model {
+        model_facts(&Model::load(&args.file, registry)?, args.json)
+    } else {
+        data_facts(Input::path(args.file), args.flags)?
+    };
+    if args.json {
+        writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(&facts)?))?;
+    } else {
+        writeln!(out, "{}", outline(&facts))?;
+    }
+    Ok(())
+}
+
+fn data_facts(input: Input, flags: DataFlags) -> Result<Value> {
+    let (options, encoding) = flags.resolve();
+    let table = Reader::new(&[input], Purpose::Inspect(&options))?.read_all()?;
+    let recipe: &Recipe = table.recipe();
+    Ok(json!({
+        "format": table.format(),
+        "rows": table.len(),
+        "label": recipe.label,
+        "classes": object(Classes::counts(&table, encoding.classes, encoding.normal.as_deref())),
+        "features": recipe.features().collect::<Vec<_>>(),
+        "categorical": recipe.categories,
+        "ignored": object(recipe.ignored.clone()),
+        "missing_cells": table.missing_cells(),
+    }))
+}
+
+fn model_facts(model: &Model, in_full: bool) -> Value {
+    let (encoder, provenance) = (model.encoder(), model.provenance());
+    let features = encoder.feature_names();
+    let figure = |value: f64| if in_full { json!(value) } else { json!(number(value)) };
+    let settings =
+        |settings: &Settings| if in_full { json!(settings) } else { json!(settings.to_string()) };
+    let mut facts = json!({
+        "model": model.classifier().name(),
+        "settings": settings(model.classifier().settings()),
+        "encoding": settings(&provenance.encoding),
+        "seed": provenance.seed,
+        "ids_version": provenance.version,
+        "rows": provenance.class_rows.iter().map(|(_, rows)| rows).sum::<usize>(),
+        "label": encoder.recipe().label,
+        "classes": object(provenance.class_rows.clone()),
+        "features": features,
+        "ignored": object(encoder.recipe().ignored.clone()),
+    });
+    for (name, finding) in model.findings() {
+        facts[name] = match finding {
+            Finding::Importance(values) => {
+                let mut ranked: Vec<_> =
+                    features.iter().cloned().zip(values.iter().copied()).collect();
+                ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+                object(ranked.into_iter().map(|(feature, value)| (feature, figure(value))))
+            }
+            Finding::Number(value) => figure(*value),
+            Finding::Curve(values) if in_full => json!(values),
+            _ => json!(describe_finding(finding)),
+        };
+    }
+    facts
+}
+
+/// A finding in a few words, if it can be said in a few.
+pub fn describe_finding(finding: &Finding) -> Option<String> {
+    match finding {
+        Finding::Text(text) => Some(text.clone()),
+        Finding::Number(value) => Some(number(*value)),
+        Finding::Curve(values) => {
+            let (first, last) = (number(*values.first()?), number(*values.last()?));
+            Some(format!("from {first} to {last} in {} steps", values.len() - 1))
+        }
+        Finding::Importance(_) => None,
+    }
+}
+
+fn object<V: Into<Value>>(entries: impl IntoIterator<Item = (String, V)>) -> Value {
+    entries.into_iter().map(|(key, value)| (key, value.into())).collect::<Map<_, _>>().into()
+}
+
+/// The same facts as the JSON holds, for a person.
+fn outline(facts: &Value) -> String {
+    /// Names in a line of a long list.
+    const NAMES: usize = 4;
+    let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let mut rows = Vec::new();
+    for (name, value) in facts.as_object().into_iter().flatten() {
+        let lines: Vec<String> = match value {
+            Value::Null => vec!["none".to_owned()],
+            Value::Object(entries) => {
+                let table =
+                    columns(entries.iter().map(|(key, value)| vec![key.clone(), word(value)]), 2);
+                table.lines().map(str::to_owned).collect()
+            }
+            Value::Array(names) => names
+                .chunks(NAMES)
+                .map(|names| names.iter().map(word).collect::<Vec<_>>().join(", "))
+                .collect(),
+            other => vec![word(other)],
+        };
+        let headings = [name.replace('_', " ")].into_iter().chain(std::iter::repeat(String::new()));
+        rows.extend(headings.zip(lines).map(|(heading, line)| vec![heading, line]));
+    }
+    columns(rows, 2)
+}

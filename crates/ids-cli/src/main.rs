@@ -1,0 +1,80 @@
+//! The `ids` command: arguments, printing and progress bars.
+
+mod alerts;
+mod data;
+mod detect;
+mod eval;
+mod inspect;
+mod models;
+mod progress;
+mod text;
+mod train;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use ids_detector::Registry;
+
+/// Intrusion detection with extreme learning machines
+#[derive(Parser)]
+#[command(name = "ids", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to compute on [default: one a core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  ids train KDDTrain+.txt -o model.ids
+  ids eval model.ids KDDTest+.txt
+  zcat flows.csv.gz | ids detect model.ids -";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Learn a model from labelled data
+    Train(train::Args),
+    /// Measure a model on labelled data
+    Eval(eval::Args),
+    /// Write an alert for each row that looks like an attack
+    Detect(detect::Args),
+    /// Describe a data file or a model
+    Inspect(inspect::Args),
+    /// List the algorithms, with their settings and defaults
+    Models,
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            text::note(format_args!("error: {error}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    if let Some(threads) = cli.threads {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    let (registry, out) = (Registry::built_in(), &mut io::stdout().lock());
+    match cli.command {
+        Command::Train(args) => train::run(args, &registry),
+        Command::Eval(args) => eval::run(args, &registry, out),
+        Command::Detect(args) => detect::run(args, &registry, out),
+        Command::Inspect(args) => inspect::run(args, &registry, out),
+        Command::Models => models::run(&registry, out),
+    }?;
+    Ok(out.flush()?)
+}
+
+/// `ids detect ... | head` is no failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,54 @@
+//! `cargo xtask bench`: criterion's benchmarks, and races against the Python peers.
+
+mod arena;
+mod elm;
+mod python;
+
+use anyhow::{Result, ensure};
+
+use self::arena::Arena;
+use self::python::Python;
+use crate::data::Store;
+use crate::{cargo, succeed};
+
+type Race = fn(&mut Arena<'_>) -> Result<()>;
+
+const RACES: &[(&str, Race)] = &[
+    ("fit", elm::fit),
+    ("train", elm::train),
+    ("read", elm::read),
+    ("score", elm::score),
+    ("precision", elm::precision),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Race pinned Python peers on real data, and print the ratios (needs python3)
+    #[arg(long)]
+    peers: bool,
+    /// Only these races, or only criterion benchmarks that match this
+    names: Vec<String>,
+}
+
+pub fn run(args: &Args, store: &Store, offline: bool) -> Result<()> {
+    if !args.peers {
+        return succeed(cargo("bench --workspace --bench * --").args(&args.names));
+    }
+    let known: Vec<&str> = RACES.iter().map(|(name, _)| *name).collect();
+    for name in &args.names {
+        ensure!(
+            known.contains(&name.as_str()),
+            "there is no race {name:?}; choose from {}",
+            known.join(", ")
+        );
+    }
+    let mut arena = Arena::new(store, Python::install(offline)?)?;
+    for (name, race) in RACES {
+        if args.names.is_empty() || args.names.iter().any(|wanted| wanted == name) {
+            eprintln!("racing: {name}");
+            race(&mut arena)?;
+        }
+    }
+    println!("{}", arena.results()?);
+    Ok(())
+}
