@@ -2,6 +2,7 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
+use super::dependence::independent;
 use super::moments::Moments;
 use super::{Categories, Encoder, Encoding, Number, Scaling, TASK_ROWS};
 use crate::names::{category_key, same_column};
@@ -23,12 +24,7 @@ impl Encoder {
             let strength = if encoding.signed_correlation { r } else { r.abs() };
             encoding.min_correlation.is_none_or(|least| strength > least)
         };
-        let kept: Vec<usize> = (0..encoder.recipe.features().count()).filter(is_kept).collect();
-        if kept.is_empty() {
-            return Err(DataError::Encoding(
-                "no feature is left; lower min_correlation".to_owned(),
-            ));
-        }
+        let kept = (0..encoder.recipe.features().count()).filter(is_kept);
         let numeric = encoder.recipe.numbers.len();
         for feature in kept {
             match feature.checked_sub(numeric) {
@@ -37,6 +33,14 @@ impl Encoder {
                 }
                 _ => encoder.numbers.push(scaled(feature, &survey.moments, encoding.scaling)),
             }
+        }
+        if let Some(limit) = encoding.max_dependence.filter(|_| !encoder.numbers.is_empty()) {
+            let mut is_kept = independent(&encoder.encode(table)?, limit)?.into_iter();
+            encoder.numbers.retain(|_| is_kept.next() == Some(true));
+        }
+        if encoder.layout().features() == 0 {
+            let advice = "no feature is left; lower min_correlation, or raise max_dependence";
+            return Err(DataError::Encoding(advice.to_owned()));
         }
         Ok(encoder)
     }

@@ -26,6 +26,9 @@ pub struct Encoding {
     pub min_correlation: Option<f64>,
     /// Compare the correlation itself, and not its size, as Kaliraj and Subramani do.
     pub signed_correlation: bool,
+    /// Drop each number that is constant, or of whose variance the numbers before it explain this
+    /// share or more.
+    pub max_dependence: Option<f64>,
     /// The order of the ordinal codes of a column, from 1; values that are not listed follow
     /// alphabetically. The entry `class` orders the class codes of the correlation.
     pub orders: BTreeMap<String, Vec<String>>,
@@ -65,6 +68,7 @@ impl Default for Encoding {
             max_categories: 256,
             min_correlation: None,
             signed_correlation: false,
+            max_dependence: None,
             orders: BTreeMap::new(),
         }
     }
