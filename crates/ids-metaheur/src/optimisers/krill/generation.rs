@@ -124,8 +124,7 @@ impl<'a> Generation<'a> {
         let (from, best) = (&self.krill[index].point[..size], &self.round.best.point[..size]);
         let (mate, bits, spread) = (&genes.mate[..size], &bits[..size], genes.spread);
         let [plus, minus] = genes.pair.map(|point| &point[..size]);
-        let mut next = vec![0.0; size];
-        for (k, next) in next.iter_mut().enumerate() {
+        let coordinate = move |k: usize| {
             let bits = i32::from_le_bytes(bits[k]);
             let (wander, fate) =
                 ((f64::from(bits >> 16) + 0.5) * (2.0 / LEVELS), f64::from(bits & 0xffff));
@@ -133,9 +132,9 @@ impl<'a> Generation<'a> {
             let mutant = best[k] + spread * (plus[k] - minus[k]);
             let mated = mate[k];
             let crossed = if fate < cross_below { mated } else { moved };
-            *next = (if fate < mutate_below { mutant } else { crossed }).clamp(0.0, 1.0);
-        }
-        next.into()
+            (if fate < mutate_below { mutant } else { crossed }).clamp(0.0, 1.0)
+        };
+        (0..size).map(coordinate).collect()
     }
 }
 
