@@ -45,6 +45,15 @@ impl Cholesky {
         });
         solution
     }
+
+    /// `U⁻¹`, which whitens `A`: `U⁻ᵀ A U⁻¹ = I`.
+    pub fn inverse_factor(&self) -> Matrix<f64> {
+        let mut inverse = Matrix::identity(self.factor.rows());
+        for_each_strip(inverse.view_mut().0, |columns| {
+            solve_upper_triangular_in_place(self.factor.view().0, columns, Par::Seq);
+        });
+        inverse
+    }
 }
 
 /// Right-looking and tiled, because faer's own threads are not repeatable.

@@ -55,6 +55,19 @@ impl SymmetricEigen {
         Ok(Self { values, vectors: View(eigen.U()).transposed().to_matrix() })
     }
 
+    /// Solves `matrix v = value · metric v` for a positive definite `metric`.
+    ///
+    /// The vectors are orthonormal under `metric`, so [`SymmetricEigen::solve`] then adds
+    /// `ridge · metric` in place of `ridge I`.
+    pub fn relative_to(matrix: &Matrix<f64>, metric: Matrix<f64>) -> Result<Self, LinalgError> {
+        let basis = Cholesky::new(metric)?.inverse_factor();
+        let mut whole = matrix.clone();
+        whole.mirror_upper();
+        let half = product(whole.view(), basis.view());
+        let Self { values, vectors } = Self::new(&product(basis.view().transposed(), half.view()))?;
+        Ok(Self { values, vectors: product(vectors.view(), basis.view().transposed()) })
+    }
+
     /// `(matrix + ridge I)⁺ right`. For a symmetric matrix this is the SVD's pseudo-inverse.
     pub fn solve(&self, ridge: f64, right: &Matrix<f64>) -> Matrix<f64> {
         let shifted = self.values.iter().map(|value| value + ridge).collect();
