@@ -86,6 +86,52 @@ impl ClassSums {
     /// The output weights for targets of 1 at a row's class and -1 elsewhere.
     pub fn solve(&self, weighting: Weighting, ridge: Ridge) -> Result<Solution, FitError> {
         ridge.check()?;
+        let factors = self.factors(weighting)?;
+        let (gram, right) = (self.weighted_gram(&factors), self.right_side(&factors));
+        let ridge = match ridge {
+            Ridge::Fixed(ridge) => ridge,
+            Ridge::Auto => {
+                let eigen = SymmetricEigen::new(&gram).map_err(FitError::numerical)?;
+                self.cross_validated_ridge(&eigen, gram.trace(), &right, &factors)
+            }
+        };
+        let output = solve_ridge(&gram, ridge, &right).map_err(FitError::numerical)?;
+        Ok(Solution { output, ridge })
+    }
+
+    /// As [`ClassSums::solve`], for `(HᵀWH + λP) β = HᵀWT` with a positive semidefinite `penalty`.
+    pub fn solve_with_penalty(
+        &self,
+        weighting: Weighting,
+        ridge: Ridge,
+        penalty: &Matrix<f64>,
+    ) -> Result<Solution, FitError> {
+        ridge.check()?;
+        let factors = self.factors(weighting)?;
+        let (mut gram, right) = (self.weighted_gram(&factors), self.right_side(&factors));
+        let nodes = gram.rows();
+        let fits = (penalty.rows(), penalty.cols()) == (nodes, nodes);
+        let shape = format_args!("{} x {}", penalty.rows(), penalty.cols());
+        FitError::require(fits, "penalty", shape, "nodes x nodes")?;
+        // Where the penalty is near singular, it does not cover the rounding of the sums.
+        (0..nodes).for_each(|at| gram[(at, at)] *= 1.0 + 2.0 * nodes as f64 * self.epsilon);
+        let ridge = match ridge {
+            Ridge::Fixed(ridge) => ridge,
+            Ridge::Auto => {
+                let (mut metric, mean) = (penalty.clone(), penalty.trace() / nodes as f64);
+                metric.add_to_diagonal(if mean > 0.0 { mean * f64::EPSILON.sqrt() } else { 1.0 });
+                let eigen =
+                    SymmetricEigen::relative_to(&gram, metric).map_err(FitError::numerical)?;
+                self.cross_validated_ridge(&eigen, eigen.values.iter().sum(), &right, &factors)
+            }
+        };
+        add_scaled(gram.values_mut(), ridge, penalty.values());
+        let output = solve_ridge(&gram, 0.0, &right).map_err(FitError::numerical)?;
+        Ok(Solution { output, ridge })
+    }
+
+    /// The factor of each class, if these sums can be solved under `weighting`.
+    fn factors(&self, weighting: Weighting) -> Result<Vec<f64>, FitError> {
         let weighable = weighting == Weighting::None || self.sums.grouping() == Grouping::PerClass;
         FitError::require(
             weighable,
@@ -93,14 +139,7 @@ impl ClassSums {
             format!("{weighting:?}"),
             "none for pooled sums",
         )?;
-        let factors = weighting.factors(&self.weights);
-        let (gram, right) = (self.weighted_gram(&factors), self.right_side(&factors));
-        let ridge = match ridge {
-            Ridge::Fixed(ridge) => ridge,
-            Ridge::Auto => self.cross_validated_ridge(&gram, &right, &factors)?,
-        };
-        let output = solve_ridge(&gram, ridge, &right).map_err(FitError::numerical)?;
-        Ok(Solution { output, ridge })
+        Ok(weighting.factors(&self.weights))
     }
 
     /// The factor of a Gram matrix. Pooled sums are only ever solved unweighted.
@@ -136,13 +175,13 @@ impl ClassSums {
     /// is fitted row by row.
     fn cross_validated_ridge(
         &self,
-        gram: &Matrix<f64>,
+        eigen: &SymmetricEigen,
+        trace: f64,
         right: &Matrix<f64>,
         factors: &[f64],
-    ) -> Result<f64, FitError> {
+    ) -> f64 {
         let (nodes, classes) = (right.rows(), right.cols());
-        let ridges = ridge::candidates(gram.trace() / nodes as f64, self.epsilon);
-        let eigen = SymmetricEigen::new(gram).map_err(FitError::numerical)?;
+        let ridges = ridge::candidates(trace / nodes as f64, self.epsilon);
         let shrink =
             |direction: usize, at: usize| 1.0 / (eigen.values[direction].max(0.0) + ridges[at]);
         // The output weights under every ridge: a row for each ridge and class.
@@ -180,7 +219,7 @@ impl ClassSums {
                 *error += factor * squares / (1.0 - freedom / rows).max(0.0).powi(2);
             }
         }
-        Ok(ridge::best(&ridges, |at| errors[at]))
+        ridge::best(&ridges, |at| errors[at])
     }
 }
 
