@@ -1,0 +1,147 @@
+use ids_core::{Finding, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, collect};
+use ids_elm::{ClassSums, Hidden, Network, Ridge, Solution};
+use serde::{Deserialize, Serialize};
+
+use crate::pool::Pool;
+use crate::{Kernel, KernelFunction, KernelLayer, KernelModel, Width, exact};
+
+/// The most distinct rows that [`Method::Auto`] solves exactly. Each is a node to score against.
+const EXACT_ROWS: usize = 5000;
+/// Rows that an automatic width is chosen on.
+const WIDTH_ROWS: usize = 600;
+
+/// The kernel ELM, plain or class-weighted. It reports its `method`, its `landmarks`, the `ridge`
+/// that it used and, if all features share one, the `width`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelElm {
+    /// How alike two rows are.
+    pub kernel: Kernel,
+    /// What the features are divided by.
+    pub width: Width,
+    /// The power of the polynomial kernel.
+    pub degree: u32,
+    /// What the polynomial, linear and sigmoid kernels add to the dot product.
+    pub offset: f64,
+    /// How much each class counts.
+    pub weighting: Weighting,
+    /// How strongly the fit is pulled toward zero.
+    pub ridge: Ridge,
+    /// Whether to solve exactly or against landmarks.
+    pub method: Method,
+    /// How many landmarks there are, where they are used.
+    pub landmarks: usize,
+}
+
+/// How a kernel ELM is solved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// Exactly for up to 5,000 distinct rows, and against landmarks beyond that.
+    Auto,
+    /// With the kernel between all distinct rows, which takes `8N²` bytes.
+    Exact,
+    /// With the kernel between each row and some landmarks (Nyström), in one pass.
+    Landmarks,
+}
+
+impl Default for KernelElm {
+    fn default() -> Self {
+        Self {
+            kernel: Kernel::Gaussian,
+            width: Width::Auto,
+            degree: 3,
+            offset: 1.0,
+            weighting: Weighting::None,
+            ridge: Ridge::Auto,
+            method: Method::Auto,
+            landmarks: 1000,
+        }
+    }
+}
+
+impl KernelElm {
+    fn function(&self) -> KernelFunction {
+        KernelFunction { kernel: self.kernel, degree: self.degree, offset: self.offset }
+    }
+
+    /// Checks the settings, and draws the rows that they need, with at least `sample` of them.
+    pub(crate) fn prepare(
+        &self,
+        samples: &dyn Samples,
+        sample: usize,
+        run: &Run,
+    ) -> Result<Pool, FitError> {
+        self.function().check()?;
+        self.ridge.check()?;
+        FitError::require(self.landmarks > 0, "landmarks", self.landmarks, "at least 1")?;
+        Pool::draw(samples, sample.max(self.landmarks).max(EXACT_ROWS + 1), run)
+    }
+
+    /// Fits on all of `samples` with `widths`, whatever the `width` setting is.
+    pub(crate) fn fit_output(
+        &self,
+        widths: &[f64],
+        pool: &Pool,
+        samples: &dyn Samples,
+        run: &Run,
+    ) -> Result<KernelModel, FitError> {
+        let function = self.function();
+        // An indefinite kernel needs eigendecompositions, which cost far more than Cholesky.
+        let exact_rows =
+            if function.is_semidefinite() { EXACT_ROWS } else { self.landmarks.min(EXACT_ROWS) };
+        let is_exact = match self.method {
+            Method::Auto => pool.len() <= exact_rows,
+            forced => forced == Method::Exact,
+        };
+        let (rows, method, advice) = if is_exact {
+            (collect(samples)?.folded(), "exact", exact::ADVICE)
+        } else {
+            (pool.landmarks(self.landmarks), "landmarks", "lower landmarks")
+        };
+        let layer = KernelLayer::new(function, widths, rows.rows())?;
+        let Solution { output, ridge } = if is_exact && function.is_semidefinite() {
+            exact::solve(&layer, &rows, self.weighting, self.ridge, run)?
+        } else {
+            self.sum_and_solve(&layer, samples, advice, run)?
+        };
+        if !output.is_finite() {
+            return Err(FitError::numerical("the kernel overflowed; raise width"));
+        }
+        run.report("method", Finding::Text(method.to_owned()));
+        run.report("landmarks", Finding::Number(layer.nodes() as f64));
+        run.report("ridge", Finding::Number(ridge));
+        Ok(Network::new(layer, &output))
+    }
+
+    fn sum_and_solve(
+        &self,
+        layer: &KernelLayer,
+        samples: &dyn Samples,
+        advice: &'static str,
+        run: &Run,
+    ) -> Result<Solution, FitError> {
+        let grouping = ClassSums::grouping_for(self.weighting);
+        // The penalty and its whitening take about half as much again as a plain solve.
+        let nodes = layer.nodes() + layer.nodes() / 4;
+        ClassSums::ensure_room(nodes, samples.classes(), grouping, advice)?;
+        let sums = ClassSums::accumulate(layer, samples, grouping, run)?;
+        layer.solve(&sums, self.weighting, self.ridge)
+    }
+}
+
+impl Learner for KernelElm {
+    type Model = KernelModel;
+
+    fn traits(&self) -> Traits {
+        Traits::supervised(RowWeights::Exact)
+    }
+
+    fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<KernelModel, FitError> {
+        let pool = self.prepare(samples, WIDTH_ROWS, run)?;
+        let widths = self.width.resolve(self.kernel, &pool.balanced(WIDTH_ROWS))?;
+        if let (Width::Auto | Width::Shared(_), Some(&width)) = (&self.width, widths.first()) {
+            run.report("width", Finding::Number(width));
+        }
+        self.fit_output(&widths, &pool, samples, run)
+    }
+}
