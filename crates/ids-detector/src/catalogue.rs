@@ -1,7 +1,9 @@
 //! The built-in algorithms. A line here gives one the command line, the model file, the
 //! experiments and the conformance tests.
 
+use ids_baseline::{Forest, Knn, Logistic, Mlp, Svm};
 use ids_elm::Elm;
+use ids_kernel::{KernelElm, TunedKernelElm};
 
 use crate::{Plain, Registry};
 
@@ -11,9 +13,15 @@ pub const DEFAULT_ALGORITHM: &str = "welm";
 impl Registry {
     /// Every algorithm that comes with `ids`.
     pub fn built_in() -> Self {
-        Self::default().with("elm", Plain::new("extreme learning machine", Elm::default())).with(
-            "welm",
-            Plain::new("weighted ELM: rare classes count as much as common ones", Elm::weighted()),
-        )
+        Self::default()
+            .with("elm", Plain::new("extreme learning machine", Elm::default()))
+            .with("welm", Plain::new("ELM in which every class counts the same", Elm::weighted()))
+            .with("kelm", Plain::new("kernel ELM, exact or by landmarks", KernelElm::default()))
+            .with("kelm-lm", Plain::new("kernel ELM with tuned widths", TunedKernelElm::default()))
+            .with("logistic", Plain::new("logistic regression", Logistic::default()))
+            .with("mlp", Plain::new("multilayer perceptron", Mlp::default()))
+            .with("knn", Plain::new("exact k nearest neighbours", Knn::default()))
+            .with("svm", Plain::new("support vector machine", Svm::default()))
+            .with("forest", Plain::new("random forest", Forest::default()))
     }
 }
