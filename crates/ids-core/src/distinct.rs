@@ -7,7 +7,7 @@ use hashbrown::hash_table::Entry;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Dataset, FitError, Samples, Seed, blocks};
+use crate::{Dataset, FitError, NORMAL, Samples, Seed, blocks};
 
 impl Dataset {
     /// The first of each set of identical rows (label included), with the set's summed weight.
@@ -40,6 +40,19 @@ impl Dataset {
         let mut folded = Self::empty(self.layout().clone(), self.classes());
         self.distinct().into_iter().for_each(|(row, weight)| folded.push(self, row, weight));
         folded
+    }
+
+    /// Up to `count` rows, for which the classes take turns until they run out. An attack class
+    /// gives one row a turn, and the normal class `normal_rows`.
+    pub fn dealt(&self, count: usize, normal_rows: usize) -> Self {
+        let mut given = vec![0; self.classes()];
+        let turn = |&label: &u32| {
+            given[label as usize] += 1;
+            (given[label as usize] - 1) / if label == NORMAL { normal_rows.max(1) } else { 1 }
+        };
+        let mut rows: Vec<(usize, usize)> = self.labels().iter().map(turn).zip(0..).collect();
+        rows.sort_unstable();
+        self.select(rows.into_iter().take(count).map(|(_, row)| row))
     }
 
     fn row_hashes(&self, key: u64) -> Vec<u64> {

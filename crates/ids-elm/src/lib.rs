@@ -22,6 +22,7 @@ mod layer;
 mod network;
 mod nodes;
 mod ridge;
+mod searched;
 mod sums;
 
 pub use dual::{leave_one_out_ridge, weighted_targets};
@@ -30,4 +31,5 @@ pub use layer::{Activation, Hidden, HiddenLayer};
 pub use network::{ElmModel, Network};
 pub use nodes::{Init, NodeSource};
 pub use ridge::Ridge;
+pub use searched::{Fitness, Judge, SearchedElm};
 pub use sums::{ClassSums, Solution};

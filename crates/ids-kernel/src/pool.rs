@@ -1,4 +1,4 @@
-use ids_core::{Dataset, FitError, NORMAL, Run, Samples, pick_distinct_per_class};
+use ids_core::{Dataset, FitError, Run, Samples, pick_distinct_per_class};
 
 /// Distinct rows of each class in random order, from one pass. Landmarks and the sample that
 /// widths are chosen on both come from here.
@@ -18,23 +18,12 @@ impl Pool {
 
     /// Up to `count` rows, with an equal share for each class.
     pub fn balanced(&self, count: usize) -> Dataset {
-        self.deal(count, 1)
+        self.0.dealt(count, 1)
     }
 
     /// Up to `count` rows, half of them normal, since normal traffic varies the most. The attack
     /// classes share the rest equally.
     pub fn landmarks(&self, count: usize) -> Dataset {
-        self.deal(count, self.0.classes().saturating_sub(1).max(1))
-    }
-
-    /// The classes take turns to give a row, or `normal_rows` rows, until they run out.
-    fn deal(&self, count: usize, normal_rows: usize) -> Dataset {
-        let turns = self.0.labels().chunk_by(|a, b| a == b).flat_map(|class| {
-            let rows_a_turn = if class[0] == NORMAL { normal_rows } else { 1 };
-            (0..class.len()).map(move |row| row / rows_a_turn)
-        });
-        let mut rows: Vec<(usize, usize)> = turns.zip(0..).collect();
-        rows.sort_unstable();
-        self.0.select(rows.into_iter().take(count).map(|(_, row)| row))
+        self.0.dealt(count, self.0.classes().saturating_sub(1).max(1))
     }
 }
