@@ -2,9 +2,11 @@
 //! experiments and the conformance tests.
 
 use ids_baseline::{Forest, Knn, Logistic, Mlp, Svm};
-use ids_elm::Elm;
+use ids_elm::{Elm, SearchedElm};
 use ids_kernel::{KernelElm, TunedKernelElm};
+use ids_metaheur::OptimiserName;
 
+use crate::composite::Stages;
 use crate::{Plain, Registry};
 
 /// The algorithm that is trained when none is named.
@@ -13,11 +15,19 @@ pub const DEFAULT_ALGORITHM: &str = "welm";
 impl Registry {
     /// Every algorithm that comes with `ids`.
     pub fn built_in() -> Self {
+        let krill = SearchedElm::default();
+        let flies = SearchedElm { optimiser: OptimiserName::FruitFly, ..krill };
         Self::default()
             .with("elm", Plain::new("extreme learning machine", Elm::default()))
             .with("welm", Plain::new("ELM in which every class counts the same", Elm::weighted()))
             .with("kelm", Plain::new("kernel ELM, exact or by landmarks", KernelElm::default()))
             .with("kelm-lm", Plain::new("kernel ELM with tuned widths", TunedKernelElm::default()))
+            .with("kho-welm", Plain::new("weighted ELM, nodes found by krill herd", krill))
+            .with("foa-welm", Plain::new("weighted ELM, nodes found by fruit flies", flies))
+            .with(
+                "elm-forest",
+                Stages::new("an ELM flags rows, a forest names them", "elm", "forest"),
+            )
             .with("logistic", Plain::new("logistic regression", Logistic::default()))
             .with("mlp", Plain::new("multilayer perceptron", Mlp::default()))
             .with("knn", Plain::new("exact k nearest neighbours", Knn::default()))

@@ -17,11 +17,13 @@
 mod algorithm;
 mod catalogue;
 mod codec;
+mod composite;
 mod error;
 mod file;
 mod model;
 mod registry;
 mod settings;
+mod two_stage;
 
 pub use algorithm::{Algorithm, Fitted, Plain, Record, Stored, StoredLearner, Trainer};
 pub use catalogue::DEFAULT_ALGORITHM;
@@ -30,3 +32,4 @@ pub use file::{FORMAT_VERSION, check_destination, is_model_file};
 pub use model::{Model, Provenance};
 pub use registry::Registry;
 pub use settings::Settings;
+pub use two_stage::{TwoStage, TwoStageModel};
