@@ -19,12 +19,20 @@ impl Encoder {
     pub fn fit(table: &Table, encoding: &Encoding) -> Result<Self, DataError> {
         let mut encoder = Self::unscaled(table, encoding)?;
         let survey = Survey::of(&encoder, table, encoding)?;
+        let names: Vec<&String> = table.recipe().features().collect();
+        let find = |name: &String| {
+            let unknown =
+                || DataError::Encoding(format!("without names {name:?}, which is no feature"));
+            names.iter().position(|feature| same_column(feature, name)).ok_or_else(unknown)
+        };
+        let without = encoding.without.iter().map(find).collect::<Result<Vec<_>, _>>()?;
         let is_kept = |feature: &usize| {
             let r = survey.correlation(*feature);
             let strength = if encoding.signed_correlation { r } else { r.abs() };
-            encoding.min_correlation.is_none_or(|least| strength > least)
+            !without.contains(feature)
+                && encoding.min_correlation.is_none_or(|least| strength > least)
         };
-        let kept = (0..encoder.recipe.features().count()).filter(is_kept);
+        let kept = (0..names.len()).filter(is_kept);
         let numeric = encoder.recipe.numbers.len();
         for feature in kept {
             match feature.checked_sub(numeric) {

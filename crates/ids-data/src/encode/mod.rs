@@ -64,15 +64,6 @@ impl Encoder {
         numbers.chain(self.one_hot.iter().map(|&at| &self.recipe.categories[at])).cloned().collect()
     }
 
-    /// This encoder with only the features for which `is_kept` holds of their place in
-    /// [`Encoder::feature_names`].
-    pub fn keeping(&self, is_kept: impl Fn(usize) -> bool) -> Self {
-        let (mut kept, mut places) = (self.clone(), 0..);
-        kept.numbers.retain(|_| places.next().is_some_and(&is_kept));
-        kept.one_hot.retain(|_| places.next().is_some_and(&is_kept));
-        kept
-    }
-
     /// Whether its parts fit together, so that encoding cannot panic. Loaders ask.
     pub fn is_consistent(&self) -> bool {
         self.vocabularies.len() == self.recipe.categories.len()

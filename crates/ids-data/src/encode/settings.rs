@@ -22,6 +22,8 @@ pub struct Encoding {
     pub categories: Categories,
     /// Only this many of a column's commonest values are told apart; the rest count as unseen.
     pub max_categories: usize,
+    /// Features to leave out, although the table has them.
+    pub without: Vec<String>,
     /// Keep only features whose Pearson correlation with the class code is above this in size.
     pub min_correlation: Option<f64>,
     /// Compare the correlation itself, and not its size, as Kaliraj and Subramani do.
@@ -66,6 +68,7 @@ impl Default for Encoding {
             clip: 4.0,
             categories: Categories::OneHot,
             max_categories: 256,
+            without: Vec::new(),
             min_correlation: None,
             signed_correlation: false,
             max_dependence: None,

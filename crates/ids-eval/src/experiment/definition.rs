@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::ExperimentError;
 use super::chart::Chart;
 use super::table::TableSpec;
+use super::tuning::Tuning;
 
 /// An experiment, as its TOML file defines it.
 #[derive(Clone, Debug, Deserialize)]
@@ -63,6 +64,7 @@ pub(super) struct Entrant {
     /// It makes no random choice, so on a fixed split one seed says all.
     #[serde(default)]
     deterministic: bool,
+    pub tune: Option<Tuning>,
 }
 
 impl Experiment {

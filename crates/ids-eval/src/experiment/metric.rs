@@ -21,7 +21,7 @@ impl Unit {
         match name {
             _ if name.ends_with("_seconds") => Self::Seconds,
             _ if metric.starts_with("confusion.") => Self::Count,
-            "rows" | "support" | "features" | "nodes" => Self::Count,
+            "rows" | "support" | "features" | "nodes" | "hidden" | "landmarks" => Self::Count,
             "accuracy" | "recall" | "precision" => Self::Percent,
             _ if name.ends_with("_rate") => Self::Percent,
             _ => Self::Fraction,

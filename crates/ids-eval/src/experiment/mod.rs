@@ -10,6 +10,10 @@ mod metric;
 mod plot;
 mod runner;
 mod table;
+mod tuning;
+
+use ids_core::Seed;
+use ids_data::Table;
 
 pub use definition::{Experiment, Tier};
 pub use figures::{Figures, Mismatch};
@@ -36,6 +40,8 @@ pub enum ExperimentError {
     Data(#[from] ids_data::DataError),
     #[error(transparent)]
     Metric(#[from] crate::MetricError),
+    #[error(transparent)]
+    Search(#[from] ids_core::FitError),
 }
 
 impl ExperimentError {
@@ -46,6 +52,12 @@ impl ExperimentError {
     ) -> Self {
         Self::Unknown { kind, name: name.to_owned(), known: known.into_iter().cloned().collect() }
     }
+}
+
+/// The rows to train on, and the `share` of each label that is held out.
+fn hold_out(table: &Table, share: f64, seed: Seed) -> Result<(Table, Table), ExperimentError> {
+    let is_held = crate::split::hold_out(&table.labels()?, share, seed)?;
+    Ok((table.filter(|row| !is_held[row])?, table.filter(|row| is_held[row])?))
 }
 
 /// A rendered file of an experiment.

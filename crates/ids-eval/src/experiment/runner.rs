@@ -1,13 +1,14 @@
 use std::time::Instant;
 
 use ids_core::{Run, Seed};
-use ids_data::{Input, Table};
-use ids_detector::{Model, Registry, Trainer};
+use ids_data::{Encoding, Input, Table};
+use ids_detector::{Model, Registry};
 use indexmap::{IndexMap, IndexSet};
 
-use super::definition::Trial;
-use super::{Experiment, ExperimentError, Figures, Tier, metric};
-use crate::{Evaluation, split};
+use super::definition::{Entrant, Trial};
+use super::tuning::Choice;
+use super::{Experiment, ExperimentError, Figures, Tier, hold_out, metric};
+use crate::Evaluation;
 
 /// What an experiment runs on.
 pub struct Bench<'a> {
@@ -51,11 +52,11 @@ impl Experiment {
         bench: &Bench<'_>,
         watcher: &mut dyn Watcher,
     ) -> Result<Figures, ExperimentError> {
-        let (mut figures, mut trainers) = (Figures::default(), IndexMap::new());
+        let mut figures = Figures::default();
         // A wrong setting should not wait for the models before it.
         for (name, entrant) in &self.models {
             let settings = entrant.settings(bench.tier);
-            trainers.insert(name, bench.registry.trainer(&entrant.algorithm, &settings)?);
+            bench.registry.trainer(&entrant.algorithm, &settings)?;
             if entrant.settings(Tier::Quick) != entrant.settings(Tier::Full) {
                 figures.settings.insert(name.clone(), settings.to_string());
             }
@@ -63,9 +64,9 @@ impl Experiment {
         let trials: Vec<(&String, &Trial)> = self.trials.iter().collect();
         for group in trials.chunk_by(|a, b| a.1.trains_like(b.1)) {
             let data = TrialData::read(group, bench)?;
-            for (name, trainer) in &trainers {
-                self.measure(name, trainer, &data, &mut figures, watcher).map_err(|cause| {
-                    let (model, trial) = ((*name).clone(), group[0].0.clone());
+            for name in self.models.keys() {
+                self.measure(name, bench, &data, &mut figures, watcher).map_err(|cause| {
+                    let (model, trial) = (name.clone(), group[0].0.clone());
                     ExperimentError::Run { model, trial, cause: cause.into() }
                 })?;
             }
@@ -82,7 +83,7 @@ impl Experiment {
     fn measure(
         &self,
         name: &String,
-        trainer: &Trainer,
+        bench: &Bench<'_>,
         data: &TrialData<'_>,
         figures: &mut Figures,
         watcher: &mut dyn Watcher,
@@ -102,7 +103,7 @@ impl Experiment {
                 .transpose()?;
             let train = split.as_ref().map_or(&data.train, |(train, _)| train);
             let (model, fit_seconds) =
-                timed(|| Model::train(train, &data.trial.encoding, trainer, &run))?;
+                timed(|| self.models[name].train(train, &data.trial.encoding, bench, &run))?;
 
             for test in &tests {
                 let table =
@@ -153,6 +154,27 @@ impl Experiment {
     }
 }
 
+impl Entrant {
+    /// Tunes on `table` if it is asked to, and then fits on all of it.
+    fn train(
+        &self,
+        table: &Table,
+        encoding: &Encoding,
+        bench: &Bench<'_>,
+        run: &Run,
+    ) -> Result<Model, ExperimentError> {
+        let fit = |table: &Table, choice: &Choice, run: &Run| {
+            let trainer = bench.registry.trainer(&self.algorithm, &choice.settings)?;
+            Model::train(table, &choice.encoding, &trainer, run)
+        };
+        let mut choice = Choice { settings: self.settings(bench.tier), encoding: encoding.clone() };
+        if let Some(tuning) = &self.tune {
+            choice = tuning.search(&choice, table, &fit, run)?;
+        }
+        Ok(fit(table, &choice, run)?)
+    }
+}
+
 /// The tables of trials that differ only in their test files.
 struct TrialData<'a> {
     trial: &'a Trial,
@@ -177,12 +199,6 @@ impl<'a> TrialData<'a> {
         let tests = group.iter().map(read_test).collect::<Result<_, ExperimentError>>()?;
         Ok(Self { trial, train, tests })
     }
-}
-
-/// The rows to train on, and those held out.
-fn hold_out(table: &Table, share: f64, seed: Seed) -> Result<(Table, Table), ExperimentError> {
-    let is_held = split::hold_out(&table.labels()?, share, seed)?;
-    Ok((table.filter(|row| !is_held[row])?, table.filter(|row| is_held[row])?))
 }
 
 fn timed<T, E>(work: impl FnOnce() -> Result<T, E>) -> Result<(T, f64), E> {
