@@ -29,6 +29,9 @@ pub(super) struct Chart {
     y: String,
     #[serde(default)]
     log: bool,
+    /// The number of a curve's first value.
+    #[serde(default)]
+    first_step: u32,
     draw: Drawing,
 }
 
@@ -152,8 +155,12 @@ impl Chart {
                 plot::bars(&frame, &bars)
             }
             Drawing::Curve(name) => {
-                let curve =
-                    |model| figures.series(trial, model, &format!("curve.{name}")).iter().zip(0..);
+                let curve = |model| {
+                    figures
+                        .series(trial, model, &format!("curve.{name}"))
+                        .iter()
+                        .zip(self.first_step..)
+                };
                 let points = |model| curve(model).map(|(&y, step)| (f64::from(step), y)).collect();
                 let lines: Vec<_> =
                     models.iter().map(|name| Line { name, points: points(name) }).collect();
