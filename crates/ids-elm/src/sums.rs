@@ -114,7 +114,8 @@ impl ClassSums {
         let shape = format_args!("{} x {}", penalty.rows(), penalty.cols());
         FitError::require(fits, "penalty", shape, "nodes x nodes")?;
         // Where the penalty is near singular, it does not cover the rounding of the sums.
-        (0..nodes).for_each(|at| gram[(at, at)] *= 1.0 + 2.0 * nodes as f64 * self.epsilon);
+        let rounding = 2.0 * (nodes as f64).sqrt() * self.epsilon;
+        (0..nodes).for_each(|at| gram[(at, at)] *= 1.0 + rounding);
         let ridge = match ridge {
             Ridge::Fixed(ridge) => ridge,
             Ridge::Auto => {

@@ -28,7 +28,7 @@ pub struct KernelElm {
     pub ridge: Ridge,
     /// Whether to solve exactly or against landmarks.
     pub method: Method,
-    /// How many landmarks there are, where they are used.
+    /// The most landmarks, where they are used.
     pub landmarks: usize,
 }
 
@@ -93,39 +93,38 @@ impl KernelElm {
             Method::Auto => pool.len() <= exact_rows,
             forced => forced == Method::Exact,
         };
-        let (rows, method, advice) = if is_exact {
-            (collect(samples)?.folded(), "exact", exact::ADVICE)
+        let grouping = ClassSums::grouping_for(self.weighting);
+        // The penalty and its whitening take about half as much again as a plain solve.
+        let ensure_room = |nodes: usize, advice| {
+            ClassSums::ensure_room(nodes + nodes / 4, samples.classes(), grouping, advice)
+        };
+        let rows = if is_exact && pool.len() <= EXACT_ROWS {
+            // The pool is all the rows, folded, however many copies of them there are.
+            pool.balanced(pool.len())
+        } else if is_exact {
+            collect(samples)?.folded()
         } else {
-            (pool.landmarks(self.landmarks), "landmarks", "lower landmarks")
+            ensure_room(self.landmarks.min(pool.len()), "lower landmarks")?;
+            pool.landmarks(self.landmarks, function, widths)?
         };
         let layer = KernelLayer::new(function, widths, rows.rows())?;
         let Solution { output, ridge } = if is_exact && function.is_semidefinite() {
             exact::solve(&layer, &rows, self.weighting, self.ridge, run)?
         } else {
-            self.sum_and_solve(&layer, samples, advice, run)?
+            if is_exact {
+                ensure_room(layer.nodes(), exact::ADVICE)?;
+            }
+            let sums = ClassSums::accumulate(&layer, samples, grouping, run)?;
+            layer.solve(&sums, self.weighting, self.ridge)?
         };
         if !output.is_finite() {
             return Err(FitError::numerical("the kernel overflowed; raise width"));
         }
+        let method = if is_exact { "exact" } else { "landmarks" };
         run.report("method", Finding::Text(method.to_owned()));
         run.report("landmarks", Finding::Number(layer.nodes() as f64));
         run.report("ridge", Finding::Number(ridge));
         Ok(Network::new(layer, &output))
-    }
-
-    fn sum_and_solve(
-        &self,
-        layer: &KernelLayer,
-        samples: &dyn Samples,
-        advice: &'static str,
-        run: &Run,
-    ) -> Result<Solution, FitError> {
-        let grouping = ClassSums::grouping_for(self.weighting);
-        // The penalty and its whitening take about half as much again as a plain solve.
-        let nodes = layer.nodes() + layer.nodes() / 4;
-        ClassSums::ensure_room(nodes, samples.classes(), grouping, advice)?;
-        let sums = ClassSums::accumulate(layer, samples, grouping, run)?;
-        layer.solve(&sums, self.weighting, self.ridge)
     }
 }
 

@@ -25,7 +25,7 @@ pub struct TunedKernelElm {
     pub ridge: Ridge,
     /// Whether that fit is exact or against landmarks.
     pub method: Method,
-    /// How many landmarks there are, where they are used.
+    /// The most landmarks, where they are used.
     pub landmarks: usize,
 }
 

@@ -93,18 +93,33 @@ fn the_landmark_form_matches_its_equation() {
     }
 }
 
-/// A wide kernel and a small ridge, where `f32` sums would lose the answer.
+/// Rows that lie close together under the kernel, as floods do, and a tiny ridge. The reference
+/// whitens each row before it sums, so it never squares the condition number.
 #[test]
-fn with_every_row_a_landmark_the_two_forms_agree() {
-    let (data, test) = (clusters(400, 3, Seed(1)), clusters(2000, 3, Seed(2)));
-    let scores = |method| {
-        let (width, ridge) = (Width::Shared(5.0), Ridge::Fixed(0.01));
-        let kelm = KernelElm { method, width, ridge, ..KernelElm::default() };
-        kelm.fit(&data, &Run::new(0)).unwrap().scores(test.rows()).unwrap()
+fn an_ill_conditioned_fit_matches_a_whitened_reference() {
+    let crowded = |rows, seed| {
+        let data = clusters(rows, 3, Seed(seed));
+        let numbers = data.rows().all_numbers().iter().map(|x| x / 5.0).collect();
+        let features = Features::new(data.layout().clone(), numbers, vec![0; 2 * rows]).unwrap();
+        Dataset::new(features, data.labels().to_vec(), 3).unwrap()
     };
-    let (exact, landmarks) = (scores(Method::Exact), scores(Method::Landmarks));
-    assert!(conformance::agreement(&exact.verdicts(), &landmarks.verdicts()) >= 0.999);
-    assert_abs_diff_eq!(exact.values(), landmarks.values(), epsilon = 1e-3);
+    let (data, test, ridge) = (crowded(3000, 1), crowded(1000, 2), 1e-5);
+    let kelm = fixed(Kernel::Gaussian, Weighting::None, Method::Landmarks);
+    let kelm = KernelElm { landmarks: 200, ridge: Ridge::Fixed(ridge), ..kelm };
+    let model = kelm.fit(&data, &Run::new(0)).unwrap();
+
+    let (layer, nodes) = (model.hidden(), model.hidden().nodes());
+    let SymmetricEigen { values, vectors } = SymmetricEigen::new(&layer.kernel_matrix()).unwrap();
+    let basis = table(nodes, nodes, |i, k| vectors[(k, i)] / values[k].sqrt());
+    let whitened = |rows| times(&plain::kernel(layer.function(), rows, layer.landmarks()), &basis);
+    let outputs = whitened(data.rows());
+    let mut system = times(&transpose(&outputs), &outputs);
+    (0..nodes).for_each(|at| system[at][at] += ridge);
+    let output = plain::solve(system, times(&transpose(&outputs), &plain::targets(&data)));
+    let expected = times(&whitened(test.rows()), &output).concat();
+    for (&score, expected) in model.scores(test.rows()).unwrap().values().iter().zip(expected) {
+        assert_abs_diff_eq!(f64::from(score), expected, epsilon = 1e-3);
+    }
 }
 
 #[test]
@@ -142,11 +157,19 @@ fn the_method_goes_by_distinct_rows() {
 }
 
 #[test]
+fn landmarks_stop_at_the_rank_of_the_kernel() {
+    let kelm =
+        KernelElm { landmarks: 100, ..fixed(Kernel::Linear, Weighting::None, Method::Landmarks) };
+    // Twelve columns and the offset, less one for each group, whose columns sum to a constant.
+    assert_eq!(kelm.fit(&with_copies(300), &Run::new(0)).unwrap().hidden().nodes(), 11);
+}
+
+#[test]
 fn a_rare_class_gets_landmarks() {
     let numbers = Features::numeric(1, (0..1000).map(|row| row as f32).collect()).unwrap();
     let data = Dataset::new(numbers, (0..1000).map(|row| u32::from(row < 3)).collect(), 2).unwrap();
     let kelm = fixed(Kernel::Gaussian, Weighting::None, Method::Landmarks);
-    let model = KernelElm { width: Width::Auto, ..kelm }.fit(&data, &Run::new(0)).unwrap();
+    let model = KernelElm { width: Width::Shared(1.0), ..kelm }.fit(&data, &Run::new(0)).unwrap();
     let landmarks = model.hidden().landmarks().all_numbers();
     assert_eq!((landmarks.len(), landmarks.iter().filter(|&&x| x < 3.0).count()), (10, 3));
 }

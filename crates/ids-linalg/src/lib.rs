@@ -17,6 +17,7 @@
 
 mod cholesky;
 mod gram;
+mod independent;
 mod matrix;
 mod product;
 mod real;
@@ -25,6 +26,7 @@ mod vector;
 
 pub use cholesky::Cholesky;
 pub use gram::{GramSums, Grouping, WeightedRow};
+pub use independent::pick_independent;
 pub use matrix::{Matrix, View, ViewMut};
 pub use product::{Update, multiply, multiply_upper, product};
 pub use real::Real;

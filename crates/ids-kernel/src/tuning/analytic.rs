@@ -14,8 +14,9 @@ const ATTEMPTS: usize = 8;
 const TOLERANCE: f64 = 2e-3;
 /// The most that a logarithm moves in one step, since the linear model holds only nearby.
 const LONGEST_STEP: f64 = 1.0;
-/// How many times narrower or wider than its start a width may get.
-const WIDTH_RANGE: f64 = 100.0;
+/// How many times narrower or wider than its start a width may get. More freedom fits the sample
+/// better, and other rows worse.
+const WIDTH_RANGE: f64 = 8.0;
 /// Below this ridge, rounding would show in the residuals.
 const LOWEST_RIDGE: f64 = 1e-8;
 
