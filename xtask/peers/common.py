@@ -46,4 +46,6 @@ def fastest(job: Callable[[], T]) -> tuple[float, T]:
 
 def describe() -> Reply:
     pool = threadpoolctl.threadpool_info()[0]
-    return {"text": f"NumPy {np.__version__} on {pool['internal_api']} ({pool.get('architecture')})"}
+    return {
+        "text": f"NumPy {np.__version__} on {pool['internal_api']} ({pool.get('architecture')})"
+    }

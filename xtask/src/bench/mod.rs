@@ -1,8 +1,11 @@
 //! `cargo xtask bench`: criterion's benchmarks, and races against the Python peers.
 
 mod arena;
+mod baselines;
 mod elm;
+mod kernel;
 mod python;
+mod search;
 
 use anyhow::{Result, ensure};
 
@@ -19,6 +22,12 @@ const RACES: &[(&str, Race)] = &[
     ("read", elm::read),
     ("score", elm::score),
     ("precision", elm::precision),
+    ("exact", kernel::exact),
+    ("landmarks", kernel::landmarks),
+    ("tuners", kernel::tuners),
+    ("baselines", baselines::baselines),
+    ("split", baselines::file_to_score),
+    ("krill", search::candidate),
 ];
 
 #[derive(clap::Args)]

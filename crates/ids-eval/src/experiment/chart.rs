@@ -32,6 +32,9 @@ pub(super) struct Chart {
     /// The number of a curve's first value.
     #[serde(default)]
     first_step: u32,
+    /// Whether each curve is divided by its first value.
+    #[serde(default)]
+    relative: bool,
     draw: Drawing,
 }
 
@@ -95,7 +98,8 @@ impl Chart {
                         findings.iter().map(|f| &f.0),
                     ));
                 };
-                vec![(format!("curve.{name}"), values.clone())]
+                let unit = values.first().filter(|_| self.relative).unwrap_or(&1.0);
+                vec![(self.curve_key(name), values.iter().map(|value| value / unit).collect())]
             }
             Drawing::Histogram => {
                 let mut bins = [vec![0.0; HISTOGRAM_BINS], vec![0.0; HISTOGRAM_BINS]];
@@ -118,6 +122,10 @@ impl Chart {
                     .collect()
             }
         })
+    }
+
+    fn curve_key(&self, name: &str) -> String {
+        format!("{}.{name}", if self.relative { "relative" } else { "curve" })
     }
 
     pub fn render(
@@ -157,7 +165,7 @@ impl Chart {
             Drawing::Curve(name) => {
                 let curve = |model| {
                     figures
-                        .series(trial, model, &format!("curve.{name}"))
+                        .series(trial, model, &self.curve_key(name))
                         .iter()
                         .zip(self.first_step..)
                 };
