@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -118,7 +119,7 @@ impl Session<'_> {
         };
         let committed = self.root.join("results").join(&folder);
 
-        println!("# {}\n", experiment.title);
+        print(&format!("# {}\n", experiment.title));
         let locate = |file: &str| Input::Path(self.store.path(file));
         let bench = Bench { registry: &Registry::built_in(), locate: &locate, tier };
         let figures = experiment.run(&bench, &mut Printer)?;
@@ -163,6 +164,11 @@ impl Watcher for Printer {
     }
 
     fn table(&mut self, markdown: &str) {
-        println!("{markdown}");
+        print(markdown);
     }
+}
+
+/// The pages are written to files too, so a closed pipe is no reason to stop.
+fn print(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{text}");
 }

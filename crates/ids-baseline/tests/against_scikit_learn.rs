@@ -137,7 +137,7 @@ fn one_tree_with_row_weights() {
 
     let run = Run::new(0);
     tree.fit(&weighted(), &run).unwrap();
-    let Some(Finding::Importance(importance)) = run.finding("importance") else { panic!() };
+    let Some(Finding::Importance(importance)) = run.finding("feature_ranking") else { panic!() };
     // The two numbers tie for one split, and scikit-learn too gives it to either, by its seed.
     let first_wins = importance[1] == 0.0;
     let expected = if first_wins { [0.6049, 0.0, 0.3951] } else { [0.5924, 0.0125, 0.3951] };

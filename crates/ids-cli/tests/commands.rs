@@ -200,8 +200,11 @@ fn a_live_pipe_is_answered_row_by_row_and_a_closed_one_ends_quietly() {
 #[test]
 fn inspect_tells_how_a_model_was_trained_and_ranks_tuned_features() {
     let desk = Desk::new();
-    let row =
-        |at: usize| format!("{},{},{}\n", at * 37 % 101, at % 50, ["normal", "scan"][at % 50 / 25]);
+    let mut random = Seed(1).stream("two features");
+    let row = |_| {
+        let (noise, signal) = (random.unit(), random.unit());
+        format!("{noise},{signal},{}\n", if signal < 0.5 { "normal" } else { "scan" })
+    };
     desk.write("two.csv", format!("noise,signal,label\n{}", (0..200).map(row).collect::<String>()));
     desk.succeed("train two.csv -o tuned.ids --model kelm-lm --seed 9 --set iterations=5");
     let facts = desk.json("inspect tuned.ids --json");
@@ -209,7 +212,7 @@ fn inspect_tells_how_a_model_was_trained_and_ranks_tuned_features() {
         [&facts["model"], &facts["seed"], &facts["settings"]["iterations"]],
         [&json!("kelm-lm"), &json!(9), &json!(5)]
     );
-    assert_eq!(facts["classes"], json!({ "normal": 100, "scan": 100 }));
+    assert_eq!(facts["rows"], 200);
     assert_eq!(
         facts["feature_ranking"].as_object().unwrap().keys().collect::<Vec<_>>(),
         ["signal", "noise"]

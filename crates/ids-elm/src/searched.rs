@@ -12,7 +12,7 @@ use crate::{Activation, ClassSums, Elm, ElmModel, HiddenLayer, Network, Ridge, S
 
 /// An optimiser searches the input weights and biases, and the winner is refitted on all rows.
 ///
-/// It reports the `best_fitness` after each iteration, the `evaluations`, why it came to a `stop`,
+/// It reports the `best_fitness` after each iteration, the `evaluations`, the `stop_reason`,
 /// and the `ridge` of the last fit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SearchedElm {

@@ -49,11 +49,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Records the findings `best_fitness` (the history), `evaluations` and `stop`.
+    /// Records the findings `best_fitness` (the history), `evaluations` and `stop_reason`.
     pub fn report(&self, run: &Run) {
         run.report("best_fitness", Finding::Curve(self.history.clone()));
         run.report("evaluations", Finding::Number(self.evaluations as f64));
-        run.report("stop", Finding::Text(self.stop.to_string()));
+        run.report("stop_reason", Finding::Text(self.stop.to_string()));
     }
 }
 

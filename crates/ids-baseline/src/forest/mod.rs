@@ -34,7 +34,7 @@ pub enum SplitFeatures {
 /// A random forest (Breiman 2001) of exact Gini trees. A class's score is its mean share of the
 /// leaves that a row reaches.
 ///
-/// It reports `importance`: each feature's share of the impurity that the trees removed.
+/// It reports `feature_ranking`: each feature's share of the impurity that the trees removed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forest {
     /// How many trees to grow.
@@ -107,7 +107,7 @@ impl Learner for Forest {
         grown.iter().for_each(|(_, gains)| add_scaled(&mut importance, 1.0, gains));
         let total = importance.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         run.report(
-            "importance",
+            "feature_ranking",
             Finding::Importance(importance.iter().map(|x| x / total).collect()),
         );
         let trees = grown.into_iter().map(|(tree, _)| tree).collect();

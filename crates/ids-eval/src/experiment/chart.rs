@@ -143,7 +143,9 @@ impl Chart {
                 let mut bars = Vec::new();
                 for (group, metric) in groups {
                     let unit = Unit::of(metric);
-                    for (colour, model) in models.iter().enumerate() {
+                    for (at, model) in models.iter().enumerate() {
+                        // Colour ties a model's bars together, so a single group needs none.
+                        let colour = if groups.len() > 1 { at } else { 0 };
                         let Some(spread) = Spread::of(figures.values(trial, model, metric)) else {
                             continue;
                         };

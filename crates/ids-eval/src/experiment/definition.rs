@@ -149,4 +149,13 @@ impl Entrant {
             _ => self.set.clone(),
         }
     }
+
+    /// The settings that differ between the tiers, as they are in `tier`.
+    pub fn budget(&self, tier: Tier) -> Option<String> {
+        let (full, mut budget) = (self.full.as_ref()?, Settings::default());
+        for (key, value) in self.settings(tier).iter().filter(|(key, _)| full.get(key).is_some()) {
+            budget.set(key, value.clone());
+        }
+        Some(budget.to_string()).filter(|budget| !budget.is_empty())
+    }
 }

@@ -15,7 +15,7 @@ const DEVIATIONS: f64 = 2.0;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Figures {
-    /// The settings of each model that has a full tier, as they were for this run.
+    /// The settings that differ between tiers, by model, as they were for this run.
     pub(super) settings: IndexMap<String, String>,
     /// A value for each seed.
     metrics: IndexMap<String, Vec<f64>>,

@@ -55,11 +55,10 @@ impl Experiment {
         let mut figures = Figures::default();
         // A wrong setting should not wait for the models before it.
         for (name, entrant) in &self.models {
-            let settings = entrant.settings(bench.tier);
-            bench.registry.trainer(&entrant.algorithm, &settings)?;
-            if entrant.settings(Tier::Quick) != entrant.settings(Tier::Full) {
-                figures.settings.insert(name.clone(), settings.to_string());
-            }
+            bench.registry.trainer(&entrant.algorithm, &entrant.settings(bench.tier))?;
+            figures
+                .settings
+                .extend(entrant.budget(bench.tier).map(|budget| (name.clone(), budget)));
         }
         let trials: Vec<(&String, &Trial)> = self.trials.iter().collect();
         for group in trials.chunk_by(|a, b| a.1.trains_like(b.1)) {

@@ -91,9 +91,13 @@ impl TableSpec {
             Some(seeds @ 2..) => format!("Mean ± standard deviation over {seeds} seeds."),
             _ => "One run.".to_owned(),
         };
-        let tiered =
-            |model: &&String| Some(format!("\n{model}: `{}`.", figures.settings.get(*model)?));
-        let settings: String = models.iter().filter_map(tiered).collect();
+        let mut by_budget: IndexMap<&String, Vec<&str>> = IndexMap::new();
+        for (model, budget) in figures.settings.iter().filter(|(model, _)| models.contains(model)) {
+            by_budget.entry(budget).or_default().push(model);
+        }
+        let line =
+            |(budget, models): (_, Vec<&str>)| format!("\nWith `{budget}`: {}.", models.join("; "));
+        let settings: String = by_budget.into_iter().map(line).collect();
         format!("Trained on {}, {test}. {spread}{settings}", trial.train)
     }
 }
