@@ -71,6 +71,10 @@ impl Figures {
         self.metrics.keys().chain(only_fresh).filter_map(compare).collect()
     }
 
+    pub(super) fn has_timings(&self) -> bool {
+        !self.timings.is_empty()
+    }
+
     /// Adds one seed's value.
     pub(super) fn record(&mut self, trial: &str, model: &str, metric: &str, value: f64) {
         let kind =

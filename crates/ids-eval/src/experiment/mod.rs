@@ -70,13 +70,14 @@ pub struct Page {
 }
 
 impl Experiment {
-    /// `tables.md`, `timings.md` if any table shows a time, and each chart.
+    /// `tables.md`, `timings.md` and each chart. Pages of times are left out if `figures` has none.
     pub fn pages(&self, figures: &Figures) -> Result<Vec<Page>, ExperimentError> {
+        let is_known = |is_timing: bool| !is_timing || figures.has_timings();
         let mut pages = Vec::new();
         for (name, is_timing) in [("tables.md", false), ("timings.md", true)] {
             let tables = self.tables.iter().filter(|table| table.is_timing() == is_timing);
             let mut parts: Vec<String> = tables.map(|table| table.render(self, figures)).collect();
-            if parts.is_empty() {
+            if parts.is_empty() || !is_known(is_timing) {
                 continue;
             }
             parts.insert(0, format!("# {}\n\n{}\n", self.title, self.about.trim()));
@@ -84,7 +85,7 @@ impl Experiment {
             parts.extend(charts.map(|chart| format!("![{}]({}.svg)\n", chart.title, chart.name)));
             pages.push(Page { name: name.to_owned(), text: parts.join("\n") });
         }
-        for chart in &self.charts {
+        for chart in self.charts.iter().filter(|chart| is_known(chart.is_timing())) {
             pages.push(Page {
                 name: format!("{}.svg", chart.name),
                 text: chart.render(self, figures)?,
