@@ -57,7 +57,7 @@ impl Cholesky {
 }
 
 /// Right-looking and tiled, because faer's own threads are not repeatable.
-fn factor_lower(mut rest: MatMut<'_, f64>) -> Result<(), LinalgError> {
+pub(crate) fn factor_lower(mut rest: MatMut<'_, f64>) -> Result<(), LinalgError> {
     let scratch = cholesky_in_place_scratch::<f64>(TILE, Par::Seq, Default::default());
     let mut scratch = MemBuffer::new(scratch);
     while rest.nrows() > 0 {

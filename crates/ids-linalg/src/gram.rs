@@ -2,6 +2,7 @@
 //! made a block at a time and never held whole.
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::{Matrix, Real, Update, View, ViewMut, add_scaled, multiply_upper, vectorised};
 
@@ -14,7 +15,7 @@ const BLOCK_ROWS: usize = 512;
 const TASK_ROWS: usize = 2048;
 
 /// Which Gram matrices to keep.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Grouping {
     /// One for all rows.
     Pooled,
@@ -46,9 +47,10 @@ pub struct WeightedRow {
 }
 
 /// Weighted sums over the rows `h` of a tall matrix.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GramSums {
     grouping: Grouping,
+    #[serde(with = "crate::packed")]
     grams: Vec<Matrix<f64>>,
     column_sums: Matrix<f64>,
 }
@@ -80,6 +82,30 @@ impl GramSums {
     /// `Σ weight · h`, a row for each class.
     pub fn column_sums(&self) -> &Matrix<f64> {
         &self.column_sums
+    }
+
+    /// Whether its parts fit together, which those from a file need not.
+    pub fn is_consistent(&self) -> bool {
+        self.grams.len() == self.grouping.groups(self.column_sums.rows())
+            && self.grams.iter().all(|gram| gram.rows() == self.column_sums.cols())
+    }
+
+    /// Adds `factor` times `other`, which has the same width and grouping. Its class `c` joins
+    /// `classes[c]`, or is left out if that is `None`; a pooled Gram matrix is added whole.
+    pub fn absorb(&mut self, other: &Self, factor: f64, classes: &[Option<usize>]) {
+        let shape = |sums: &Self| (sums.grouping, sums.column_sums.cols());
+        assert_eq!(shape(self), shape(other), "sums of one shape");
+        let groups = if self.grouping == Grouping::Pooled { &[Some(0)] } else { classes };
+        for (gram, group) in other.grams.iter().zip(groups) {
+            let Some(total) = group.map(|group| &mut self.grams[group]) else { continue };
+            for at in 0..gram.rows() {
+                add_scaled(&mut total.row_mut(at)[at..], factor, &gram.row(at)[at..]);
+            }
+        }
+        for (from, class) in classes.iter().enumerate() {
+            let Some(class) = *class else { continue };
+            add_scaled(self.column_sums.row_mut(class), factor, other.column_sums.row(from));
+        }
     }
 
     /// Adds `rows`, with products in `T`, on all threads.

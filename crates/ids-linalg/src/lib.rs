@@ -19,8 +19,10 @@ mod cholesky;
 mod gram;
 mod independent;
 mod matrix;
+mod packed;
 mod product;
 mod real;
+mod recursive;
 mod solve;
 mod vector;
 
@@ -30,6 +32,7 @@ pub use independent::pick_independent;
 pub use matrix::{Matrix, View, ViewMut};
 pub use product::{Update, multiply, multiply_upper, product};
 pub use real::Real;
+pub use recursive::RecursiveLeastSquares;
 pub use solve::{SymmetricEigen, pseudo_inverse, solve_ridge};
 pub use vector::{add_scaled, dot, signed_log1p, vectorised};
 
