@@ -46,6 +46,10 @@ pub enum FitError {
     Memory { needed: f64, available: f64, advice: &'static str },
     #[error("the fit broke down: {0}")]
     Numerical(String),
+    #[error("the learner did not keep the sums that updating needs")]
+    NoSums,
+    #[error("the models have different {0}")]
+    Unlike(&'static str),
     #[error("the fit was cancelled")]
     Cancelled,
     #[error(transparent)]

@@ -2,7 +2,8 @@
 //!
 //! A [`Learner`] holds settings. It reads [`Samples`] and returns a [`Classifier`], which turns
 //! [`Rows`] into [`Scores`]. A [`Run`] brings the seed, and takes progress and findings away.
-//! [`conformance::check`] tests a learner against all of it.
+//! [`conformance::check`] tests a learner against all of it. An [`Updatable`] model can also learn
+//! more rows later.
 //!
 //! Classes are numbered from zero, and class [`NORMAL`] is normal traffic.
 //!
@@ -28,6 +29,7 @@ mod memory;
 mod run;
 mod samples;
 mod seed;
+mod updatable;
 mod weighting;
 
 pub use classifier::{Classifier, Scale, Scores};
@@ -40,6 +42,7 @@ pub use memory::ensure_memory;
 pub use run::{Finding, Progress, Run, Stage};
 pub use samples::{Dataset, Samples, blocks, collect};
 pub use seed::{Random, Seed};
+pub use updatable::{Online, Part, Updatable};
 pub use weighting::Weighting;
 
 /// The class of normal traffic. Every other class is an attack.

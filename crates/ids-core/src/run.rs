@@ -3,6 +3,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use crate::updatable::Kept;
 use crate::{FitError, Seed};
 
 /// Watches a fit. Stages come one at a time; [`Progress::advance`] may come from any thread.
@@ -37,12 +38,13 @@ pub struct Run {
     seed: Seed,
     progress: Option<Arc<dyn Progress>>,
     findings: Arc<Mutex<Vec<(String, Finding)>>>,
+    pub(crate) kept: Option<Arc<Kept>>,
 }
 
 impl Run {
     /// A run that nobody watches.
     pub fn new(seed: impl Into<Seed>) -> Self {
-        Self { seed: seed.into(), progress: None, findings: Arc::default() }
+        Self { seed: seed.into(), progress: None, findings: Arc::default(), kept: None }
     }
 
     /// The same run, watched by `progress`.
