@@ -4,12 +4,12 @@ use ids_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Activation, ClassSums, ElmModel, Hidden, HiddenLayer, Init, Network, NodeSource, Ridge,
-    Solution, dual,
+    Activation, ClassSums, ElmModel, Hidden, HiddenLayer, Init, KeptSums, Network, NodeSource,
+    Ridge, Solution, dual,
 };
 
 /// The smallest ridge, for each unit of row weight, that still covers the rounding of `f32` sums.
-const SINGLE_PRECISION_RIDGE: f64 = 1e-6;
+pub(crate) const SINGLE_PRECISION_RIDGE: f64 = 1e-6;
 
 /// The extreme learning machine (Huang, Zhu and Siew 2006), and with a class weighting the
 /// weighted ELM (Zong, Huang and Chen 2013). It reports the `ridge` that it used.
@@ -75,6 +75,8 @@ impl Elm {
     }
 
     /// Solves for the output weights of a `layer` from elsewhere, such as a search.
+    ///
+    /// It hands `run` the sums, so a learner that ends with this call can be updated and merged.
     pub fn fit_output(
         &self,
         layer: HiddenLayer,
@@ -87,8 +89,9 @@ impl Elm {
         };
         if samples.len() < layer.nodes() {
             let (layer, data) = (layer.cast()?, collect(samples)?.folded());
-            let output = finish(dual::solve(&layer, &data, self.weighting, self.ridge)?);
-            Ok(ElmModel::Double(Network::new(layer, &output)))
+            let solution = dual::solve(&layer, &data, self.weighting, self.ridge)?;
+            run.keep(|| Ok(KeptSums::of_rows(&data, self.weighting, solution.ridge)))?;
+            Ok(ElmModel::Double(Network::new(layer, &finish(solution))))
         } else if self.needs_double(samples)? {
             let layer = layer.cast()?;
             let output = finish(self.sum_and_solve(&layer, samples, run)?);
@@ -116,7 +119,10 @@ impl Elm {
         run: &Run,
     ) -> Result<Solution, FitError> {
         let grouping = ClassSums::grouping_for(self.weighting);
-        ClassSums::accumulate(layer, samples, grouping, run)?.solve(self.weighting, self.ridge)
+        let sums = ClassSums::accumulate(layer, samples, grouping, run)?;
+        let solution = sums.solve(self.weighting, self.ridge)?;
+        run.keep(|| Ok(KeptSums::new(sums, self.weighting, solution.ridge)))?;
+        Ok(solution)
     }
 }
 

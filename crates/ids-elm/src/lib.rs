@@ -3,6 +3,9 @@
 //! [`Elm`] is the learner. Its parts serve other algorithms too: any [`Hidden`] layer can be
 //! summed into [`ClassSums`] in one pass, solved for, and scored as a [`Network`].
 //!
+//! [`IncrementalElm`] and [`ErrorMinimisedElm`] grow their layer, [`PrunedElm`] prunes it, and
+//! [`SequentialElm`] learns a chunk at a time. [`ids_core::Online`] updates and merges models.
+//!
 //! ```
 //! use ids_core::{Classifier, Dataset, Features, Learner, Run};
 //! use ids_elm::{Elm, Ridge};
@@ -18,18 +21,30 @@
 
 mod dual;
 mod elm;
+mod error_minimised;
+mod forward;
+mod growth;
+mod incremental;
 mod layer;
 mod network;
 mod nodes;
+mod pruned;
 mod ridge;
 mod searched;
+mod sequential;
 mod sums;
+mod update;
 
 pub use dual::{leave_one_out_ridge, weighted_targets};
 pub use elm::{Elm, Precision};
+pub use error_minimised::ErrorMinimisedElm;
+pub use incremental::IncrementalElm;
 pub use layer::{Activation, Hidden, HiddenLayer};
 pub use network::{ElmModel, Network};
 pub use nodes::{Init, NodeSource};
+pub use pruned::PrunedElm;
 pub use ridge::Ridge;
 pub use searched::{Fitness, Judge, SearchedElm};
+pub use sequential::{Sequence, SequentialElm};
 pub use sums::{ClassSums, Solution};
+pub use update::{KeptSums, Solvable};

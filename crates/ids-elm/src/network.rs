@@ -19,12 +19,20 @@ const FEWEST_SCORING_ROWS: usize = 32;
 pub struct Network<H: Hidden = HiddenLayer> {
     hidden: H,
     output: Matrix<H::Real>,
+    /// Classes that it has learned no row of. They get the lowest score that there is.
+    absent: Vec<usize>,
 }
 
 impl<H: Hidden> Network<H> {
     /// `output` has a row for each node of `hidden`, and a column for each class.
     pub fn new(hidden: H, output: &Matrix<f64>) -> Self {
-        Self { hidden, output: output.cast() }
+        Self { hidden, output: output.cast(), absent: Vec::new() }
+    }
+
+    /// The same network, in which a class with no weight can never win.
+    pub(crate) fn among(self, class_weights: &[f64]) -> Self {
+        let absent = (0..class_weights.len()).filter(|&at| class_weights[at] == 0.0).collect();
+        Self { absent, ..self }
     }
 
     /// The hidden layer.
@@ -55,6 +63,7 @@ impl<H: Hidden> Classifier for Network<H> {
         self.hidden.is_consistent()
             && self.output.rows() == self.hidden.nodes()
             && self.classes() > 0
+            && self.absent.iter().all(|&class| class < self.classes())
     }
 
     fn score_block(&self, rows: Rows<'_>, scores: &mut [f32]) {
@@ -72,6 +81,9 @@ impl<H: Hidden> Classifier for Network<H> {
                 .iter_mut()
                 .zip(sums.values())
                 .for_each(|(s, &sum)| *s = f32::from_f64(sum.into()));
+        }
+        for &class in &self.absent {
+            scores.iter_mut().skip(class).step_by(classes).for_each(|score| *score = f32::MIN);
         }
     }
 }

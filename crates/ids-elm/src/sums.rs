@@ -1,15 +1,19 @@
 //! The form for `N ≥ L`: one pass over the rows, and then algebra on `L × L` sums.
 
-use ids_core::{FitError, Run, Samples, Weighting, blocks, ensure_memory};
+use ids_core::{FitError, Part, Run, Samples, Weighting, blocks, ensure_memory};
 use ids_linalg::{
     GramSums, Grouping, Matrix, SymmetricEigen, WeightedRow, add_scaled, dot, product, solve_ridge,
 };
 use num_traits::Float;
+use serde::{Deserialize, Serialize};
 
 use crate::{Hidden, Ridge, ridge};
 
 /// `L × L` matrices that a solve holds at once, besides the sums.
 const SOLVER_MATRICES: f64 = 7.0;
+/// The share of the total weight below which a fading class is dropped. A class weighting would
+/// otherwise go on restoring it, until its sums had underflowed.
+const FORGOTTEN_SHARE: f64 = 1e-12;
 
 /// Output weights, and the ridge that they were solved with.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +25,7 @@ pub struct Solution {
 }
 
 /// All that least squares needs to know of the rows. Its size does not depend on their number.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClassSums {
     sums: GramSums,
     /// The summed row weights of each class.
@@ -83,11 +87,68 @@ impl ClassSums {
         Ok(Self { sums, weights, distinct, epsilon: H::Real::epsilon().into() })
     }
 
+    /// The total of `parts`, which must be of `nodes` nodes and grouped by `grouping`.
+    pub(crate) fn total(
+        parts: &[Part<Self>],
+        nodes: usize,
+        grouping: Grouping,
+    ) -> Result<Self, FitError> {
+        let fits = |Part { sums, classes, .. }: &Part<Self>| {
+            let columns = sums.sums.column_sums();
+            sums.sums.is_consistent()
+                && (sums.sums.grouping(), columns.cols()) == (grouping, nodes)
+                && [columns.rows(), sums.weights.len(), sums.distinct.len()] == [classes.len(); 3]
+        };
+        if !parts.iter().all(fits) {
+            return Err(FitError::Unlike("shapes of sums"));
+        }
+        let classes = parts.iter().flat_map(|part| &part.classes).max().map_or(0, |last| last + 1);
+        Self::ensure_room(nodes, classes, grouping, "train a model with fewer nodes")?;
+        let (weights, distinct) = (vec![0.0; classes], vec![0.0; classes]);
+        let sums = GramSums::new(nodes, classes, grouping);
+        let mut total = Self { sums, weights, distinct, epsilon: 0.0 };
+        let weight: f64 = parts.iter().map(|part| part.factor * part.sums.weight()).sum();
+        for Part { sums, factor, classes } in parts {
+            let join = |(from, &class): (usize, &usize)| {
+                if *factor < 1.0 && factor * sums.weights[from] < FORGOTTEN_SHARE * weight {
+                    return None;
+                }
+                total.weights[class] += factor * sums.weights[from];
+                total.distinct[class] += factor * sums.distinct[from];
+                Some(class)
+            };
+            let joined: Vec<_> = classes.iter().enumerate().map(join).collect();
+            total.sums.absorb(&sums.sums, *factor, &joined);
+            total.epsilon = total.epsilon.max(sums.epsilon);
+        }
+        Ok(total)
+    }
+
+    /// The summed row weights of each class.
+    pub fn class_weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The summed weights of all rows, under any class weighting.
+    pub(crate) fn weight(&self) -> f64 {
+        self.weights.iter().sum()
+    }
+
+    /// How many of the rows were distinct within their block.
+    pub(crate) fn distinct_rows(&self) -> f64 {
+        self.distinct.iter().sum()
+    }
+
+    /// `HᵀWH` as an upper triangle, and `HᵀWT`, with a factor for the rows of each class.
+    pub(crate) fn normal_equations(&self, factors: &[f64]) -> (Matrix<f64>, Matrix<f64>) {
+        (self.weighted_gram(factors), self.right_side(factors))
+    }
+
     /// The output weights for targets of 1 at a row's class and -1 elsewhere.
     pub fn solve(&self, weighting: Weighting, ridge: Ridge) -> Result<Solution, FitError> {
         ridge.check()?;
         let factors = self.factors(weighting)?;
-        let (gram, right) = (self.weighted_gram(&factors), self.right_side(&factors));
+        let (gram, right) = self.normal_equations(&factors);
         let ridge = match ridge {
             Ridge::Fixed(ridge) => ridge,
             Ridge::Auto => {
@@ -108,7 +169,7 @@ impl ClassSums {
     ) -> Result<Solution, FitError> {
         ridge.check()?;
         let factors = self.factors(weighting)?;
-        let (mut gram, right) = (self.weighted_gram(&factors), self.right_side(&factors));
+        let (mut gram, right) = self.normal_equations(&factors);
         let nodes = gram.rows();
         let fits = (penalty.rows(), penalty.cols()) == (nodes, nodes);
         let shape = format_args!("{} x {}", penalty.rows(), penalty.cols());

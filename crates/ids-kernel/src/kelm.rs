@@ -1,5 +1,5 @@
 use ids_core::{Finding, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, collect};
-use ids_elm::{ClassSums, Hidden, Network, Ridge, Solution};
+use ids_elm::{ClassSums, Hidden, KeptSums, Network, Ridge, Solution};
 use serde::{Deserialize, Serialize};
 
 use crate::pool::Pool;
@@ -109,13 +109,17 @@ impl KernelElm {
         };
         let layer = KernelLayer::new(function, widths, rows.rows())?;
         let Solution { output, ridge } = if is_exact && function.is_semidefinite() {
-            exact::solve(&layer, &rows, self.weighting, self.ridge, run)?
+            let solution = exact::solve(&layer, &rows, self.weighting, self.ridge, run)?;
+            run.keep(|| Ok(KeptSums::of_rows(&rows, self.weighting, solution.ridge)))?;
+            solution
         } else {
             if is_exact {
                 ensure_room(layer.nodes(), exact::ADVICE)?;
             }
             let sums = ClassSums::accumulate(&layer, samples, grouping, run)?;
-            layer.solve(&sums, self.weighting, self.ridge)?
+            let solution = layer.solve(&sums, self.weighting, self.ridge)?;
+            run.keep(|| Ok(KeptSums::new(sums, self.weighting, solution.ridge)))?;
+            solution
         };
         if !output.is_finite() {
             return Err(FitError::numerical("the kernel overflowed; raise width"));

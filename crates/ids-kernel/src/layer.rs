@@ -1,5 +1,5 @@
-use ids_core::{Features, FitError, Layout, Rows, UNKNOWN_CATEGORY, Weighting};
-use ids_elm::{ClassSums, Hidden, Network, Ridge, Solution};
+use ids_core::{Features, Finding, FitError, Layout, Rows, Run, UNKNOWN_CATEGORY, Weighting};
+use ids_elm::{ClassSums, Hidden, Network, Ridge, Solution, Solvable};
 use ids_linalg::{Matrix, SymmetricEigen, Update, ViewMut, multiply, product, vectorised};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -90,6 +90,20 @@ impl KernelLayer {
             penalty = product(vectors.view().transposed(), vectors.view());
         }
         sums.solve_with_penalty(weighting, ridge, &penalty)
+    }
+}
+
+impl Solvable for KernelLayer {
+    fn solve_again(
+        &self,
+        sums: &ClassSums,
+        weighting: Weighting,
+        ridge: f64,
+        run: &Run,
+    ) -> Result<Solution, FitError> {
+        // The rows of an exact fit stay on as landmarks, and new rows do not join them.
+        run.report("method", Finding::Text("landmarks".to_owned()));
+        self.solve(sums, weighting, Ridge::Fixed(ridge))
     }
 }
 
