@@ -27,11 +27,11 @@ pub enum ClassLevel {
 /// The classes of a training table, normal first and then by name, and how labels map to them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Classes {
-    names: Vec<String>,
+    pub(crate) names: Vec<String>,
     level: ClassLevel,
     normal_keys: Vec<String>,
     families: BTreeMap<String, String>,
-    seen_keys: BTreeSet<String>,
+    pub(crate) seen_keys: BTreeSet<String>,
 }
 
 impl Classes {

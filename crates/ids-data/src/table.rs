@@ -148,6 +148,18 @@ impl Table {
         Ok(table)
     }
 
+    /// The same table with all of its rows in the temporary file, and none in memory.
+    pub fn spilled(mut self) -> Result<Self, DataError> {
+        for (start, mut run) in std::mem::take(&mut self.runs) {
+            if let Run::Resident(cells) = &run {
+                let offset = self.write_out(cells).map_err(DataError::Spill)?;
+                run = Run::Spilled { rows: cells.rows, offset };
+            }
+            self.runs.push((start, run));
+        }
+        Ok(self)
+    }
+
     pub(crate) fn files(&self) -> String {
         self.files.join(", ")
     }

@@ -3,6 +3,7 @@
 mod dependence;
 mod encoded;
 mod fit;
+mod later;
 mod moments;
 mod settings;
 
