@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use ids_core::{Classifier, FitError, Learner, Run, Samples, Traits};
+use ids_core::{Classifier, FitError, Learner, Run, Samples, Traits, Updatable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, FileProblem, Registry, Settings, codec};
+use crate::{Error, FileProblem, Registry, Settings, Updater, codec};
 
 /// An entry of a [`Registry`]. [`Plain`] makes one of any [`Learner`] that serde can store; a
 /// composite implements this itself, and finds its parts in the registry.
@@ -30,6 +30,11 @@ pub trait Algorithm: Send + Sync {
 
     /// Reads what [`Stored::payload`] wrote, at the record's version.
     fn load(&self, record: &Record, registry: &Registry) -> Result<Box<dyn Stored>, FileProblem>;
+
+    /// How its models are updated and merged, if they can be.
+    fn updater(&self) -> Option<Updater> {
+        None
+    }
 }
 
 /// A [`Learner`] whose model can go in a file, in a form that can be boxed.
@@ -81,12 +86,23 @@ pub struct Record {
 pub struct Plain<L> {
     summary: &'static str,
     defaults: L,
+    updater: Option<Updater>,
 }
 
 impl<L> Plain<L> {
     /// An algorithm with these default settings.
     pub fn new(summary: &'static str, defaults: L) -> Self {
-        Self { summary, defaults }
+        Self { summary, defaults, updater: None }
+    }
+
+    /// The same, for a learner that hands its model's sums to [`Run::keep`], so that the model can
+    /// be updated and merged.
+    pub fn online(summary: &'static str, defaults: L) -> Self
+    where
+        L: Learner<Model: Serialize + DeserializeOwned + 'static>,
+        L::Model: Updatable<Sums: Serialize + DeserializeOwned>,
+    {
+        Self { summary, defaults, updater: Some(Updater::of::<L::Model>()) }
     }
 }
 
@@ -112,6 +128,10 @@ where
     fn load(&self, record: &Record, _: &Registry) -> Result<Box<dyn Stored>, FileProblem> {
         Ok(Box::new(codec::decode::<L::Model>(&record.payload)?))
     }
+
+    fn updater(&self) -> Option<Updater> {
+        self.updater
+    }
 }
 
 /// A registered algorithm with its settings, from [`Registry::trainer`].
@@ -121,6 +141,7 @@ pub struct Trainer {
     pub(crate) version: u32,
     pub(crate) settings: Settings,
     pub(crate) learner: Arc<dyn StoredLearner>,
+    pub(crate) updater: Option<Updater>,
 }
 
 impl Trainer {

@@ -2,7 +2,7 @@
 //! experiments and the conformance tests.
 
 use ids_baseline::{Forest, Knn, Logistic, Mlp, Svm};
-use ids_elm::{Elm, SearchedElm};
+use ids_elm::{Elm, ErrorMinimisedElm, IncrementalElm, PrunedElm, SearchedElm, SequentialElm};
 use ids_kernel::{KernelElm, TunedKernelElm};
 use ids_metaheur::OptimiserName;
 
@@ -18,12 +18,24 @@ impl Registry {
         let krill = SearchedElm::default();
         let flies = SearchedElm { optimiser: OptimiserName::FruitFly, ..krill };
         Self::default()
-            .with("elm", Plain::new("extreme learning machine", Elm::default()))
-            .with("welm", Plain::new("ELM in which every class counts the same", Elm::weighted()))
-            .with("kelm", Plain::new("kernel ELM, exact or by landmarks", KernelElm::default()))
-            .with("kelm-lm", Plain::new("kernel ELM with tuned widths", TunedKernelElm::default()))
-            .with("kho-welm", Plain::new("weighted ELM, nodes found by krill herd", krill))
-            .with("foa-welm", Plain::new("weighted ELM, nodes found by fruit flies", flies))
+            .with("elm", Plain::online("extreme learning machine", Elm::default()))
+            .with(
+                "welm",
+                Plain::online("ELM in which every class counts the same", Elm::weighted()),
+            )
+            .with("kelm", Plain::online("kernel ELM, exact or by landmarks", KernelElm::default()))
+            .with(
+                "kelm-lm",
+                Plain::online("kernel ELM with tuned widths", TunedKernelElm::default()),
+            )
+            .with("kho-welm", Plain::online("weighted ELM, nodes found by krill herd", krill))
+            .with("foa-welm", Plain::online("weighted ELM, nodes found by fruit flies", flies))
+            .with("os-elm", Plain::online("online sequential ELM", SequentialElm::default()))
+            .with("i-elm", Plain::new("incremental ELM", IncrementalElm::default()))
+            .with("ci-elm", Plain::new("convex incremental ELM", IncrementalElm::convex()))
+            .with("ei-elm", Plain::new("enhanced incremental ELM", IncrementalElm::enhanced()))
+            .with("em-elm", Plain::new("error-minimised ELM", ErrorMinimisedElm::default()))
+            .with("op-elm", Plain::new("optimally pruned ELM", PrunedElm::default()))
             .with(
                 "elm-forest",
                 Stages::new("an ELM flags rows, a forest names them", "elm", "forest"),

@@ -20,6 +20,14 @@ pub enum Error {
     #[error("{}: {problem}", path.display())]
     File { path: PathBuf, problem: FileProblem },
     #[error(transparent)]
+    Bytes(#[from] FileProblem),
+    #[error("{name} models cannot be updated or merged; those that can are {}", able.join(", "))]
+    NotUpdatable { name: String, able: Vec<String> },
+    #[error("the model was saved without the sums that updating and merging need; train it again")]
+    NoSums,
+    #[error("the models have different {0}; `ids train --like` makes models that match")]
+    Unlike(String),
+    #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
     Fit(#[from] FitError),

@@ -61,7 +61,7 @@ fn stage(path: &Path) -> Result<(NamedTempFile, PathBuf), FileProblem> {
 }
 
 /// Replaces the file at `path` in one step: a crash leaves the old one or the new one, whole.
-pub(crate) fn write(path: &Path, sections: &[(Tag, Vec<u8>)]) -> Result<(), FileProblem> {
+pub(crate) fn write(path: &Path, sections: &[(Tag, &[u8])]) -> Result<(), FileProblem> {
     let mut header = MAGIC.to_vec();
     header.extend(FORMAT_VERSION.to_le_bytes());
     header.extend((sections.len() as u32).to_le_bytes());
@@ -130,6 +130,10 @@ impl Sections {
                 Err(FileProblem::damaged(format!("it has {size} bytes, and should have {end}")))
             }
         }
+    }
+
+    pub fn has(&self, tag: Tag) -> bool {
+        self.entries.iter().any(|entry| entry.tag == tag)
     }
 
     /// The checked bytes of one section.

@@ -24,6 +24,7 @@ mod model;
 mod registry;
 mod settings;
 mod two_stage;
+mod updater;
 
 pub use algorithm::{Algorithm, Fitted, Plain, Record, Stored, StoredLearner, Trainer};
 pub use catalogue::DEFAULT_ALGORITHM;
@@ -33,3 +34,4 @@ pub use model::{Model, Provenance};
 pub use registry::Registry;
 pub use settings::Settings;
 pub use two_stage::{TwoStage, TwoStageModel};
+pub use updater::Updater;

@@ -1,9 +1,12 @@
+mod online;
+
 use std::path::Path;
 
 use ids_core::{Classifier, Finding, Learner, Run, Samples, Scores, blocks};
 use ids_data::{Classes, Encoder, Encoding, Table};
 use serde::{Deserialize, Serialize};
 
+use self::online::Sums;
 use crate::file::{self, Sections, Tag};
 use crate::{Error, FileProblem, Fitted, Registry, Settings, Trainer, codec};
 
@@ -11,6 +14,7 @@ const ENCODER: Tag = *b"encoder ";
 const CLASSIFIER: Tag = *b"model   ";
 const PROVENANCE: Tag = *b"training";
 const FINDINGS: Tag = *b"findings";
+const SUMS: Tag = *b"sums    ";
 
 /// A trained detector: all that is needed to go from a table to verdicts.
 pub struct Model {
@@ -18,6 +22,7 @@ pub struct Model {
     classifier: Fitted,
     provenance: Provenance,
     findings: Vec<(String, Finding)>,
+    sums: Option<Sums>,
 }
 
 /// How a model was trained. It holds no time and no path, so one seed gives one file.
@@ -34,7 +39,7 @@ pub struct Provenance {
 }
 
 impl Model {
-    /// Fits an encoder and then a classifier to `table`.
+    /// Fits an encoder and then a classifier to `table`. See also [`Model::train_with_sums`].
     pub fn train(
         table: &Table,
         encoding: &Encoding,
@@ -55,7 +60,7 @@ impl Model {
             encoding: Settings::of(encoding),
             class_rows: Classes::counts(table, encoding.classes, encoding.normal.as_deref()),
         };
-        Ok(Self { encoder, classifier, provenance, findings: run.findings() })
+        Ok(Self { encoder, classifier, provenance, findings: run.findings(), sums: None })
     }
 
     /// What turns a table into the classifier's rows. Its recipe says how to read the table.
@@ -86,6 +91,7 @@ impl Model {
 
     /// Writes it to `path` in one step. It replaces a model file, and refuses to replace any other.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
+        let sums = self.sums.as_ref().map(Sums::bytes).transpose()?;
         let save = || {
             let sections = [
                 (ENCODER, to_json(&self.encoder)?),
@@ -93,12 +99,16 @@ impl Model {
                 (PROVENANCE, to_json(&self.provenance)?),
                 (FINDINGS, codec::encode(&self.findings)?),
             ];
-            file::write(path, &sections)
+            let sections = sections.iter().map(|(tag, bytes)| (*tag, &bytes[..]));
+            let sums = sums.as_deref().map(|bytes| (SUMS, bytes));
+            file::write(path, &sections.chain(sums).collect::<Vec<_>>())
         };
         save().map_err(|problem| problem.at(path))
     }
 
     /// Reads what [`Model::save`] wrote. `registry` must have its algorithm.
+    ///
+    /// The sums are read only by an update, a merge or a save.
     pub fn load(path: &Path, registry: &Registry) -> Result<Self, Error> {
         let load = || {
             let mut sections = Sections::open(path)?;
@@ -116,6 +126,7 @@ impl Model {
                 classifier,
                 provenance,
                 findings: codec::decode(&sections.read(FINDINGS)?)?,
+                sums: sections.has(SUMS).then(|| Sums::InFile(path.to_owned(), sections.into())),
             })
         };
         load().map_err(|problem| problem.at(path))

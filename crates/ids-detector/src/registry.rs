@@ -28,7 +28,8 @@ impl Registry {
             Error::UnknownAlgorithm { name: name.to_owned(), known }
         })?;
         let (learner, settings) = algorithm.configure(name, changes, self)?;
-        Ok(Trainer { name: name.to_owned(), version: algorithm.version(), settings, learner })
+        let (version, updater) = (algorithm.version(), algorithm.updater());
+        Ok(Trainer { name: name.to_owned(), version, settings, learner, updater })
     }
 
     /// The classifier that `record` holds.
