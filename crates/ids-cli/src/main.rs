@@ -5,10 +5,12 @@ mod data;
 mod detect;
 mod eval;
 mod inspect;
+mod merge;
 mod models;
 mod progress;
 mod text;
 mod train;
+mod update;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -38,6 +40,10 @@ Examples:
 enum Command {
     /// Learn a model from labelled data
     Train(train::Args),
+    /// Teach a model more labelled rows
+    Update(update::Args),
+    /// Add up models that were trained on shards
+    Merge(merge::Args),
     /// Measure a model on labelled data
     Eval(eval::Args),
     /// Write an alert for each row that looks like an attack
@@ -66,6 +72,8 @@ fn run(cli: Cli) -> Result<()> {
     let (registry, out) = (Registry::built_in(), &mut io::stdout().lock());
     match cli.command {
         Command::Train(args) => train::run(args, &registry),
+        Command::Update(args) => update::run(args, &registry),
+        Command::Merge(args) => merge::run(args, &registry),
         Command::Eval(args) => eval::run(args, &registry, out),
         Command::Detect(args) => detect::run(args, &registry, out),
         Command::Inspect(args) => inspect::run(args, &registry, out),

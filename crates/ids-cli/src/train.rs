@@ -1,14 +1,15 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use ids_core::Seed;
 use ids_data::Table;
-use ids_detector::{DEFAULT_ALGORITHM, Model, Registry, Settings, check_destination};
+use ids_detector::{DEFAULT_ALGORITHM, Model, Registry, Settings};
 
 use crate::data::{DataFlags, Gaps, inputs};
 use crate::inspect::describe_finding;
 use crate::progress::watched_run;
 use crate::text::{count, note};
+use crate::update::{check_output, learn_more};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,19 +31,31 @@ pub struct Args {
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// Train on a shard with this model's encoder, hidden layer and ridge, for `ids merge`
+    #[arg(long, value_name = "MODEL")]
+    #[arg(conflicts_with_all = ["model", "set", "encode", "seed", "no_sums", "DataFlags"])]
+    like: Option<PathBuf>,
+    /// Save a smaller model, which cannot be updated or merged
+    #[arg(long)]
+    no_sums: bool,
     #[command(flatten)]
     flags: DataFlags,
 }
 
 pub fn run(args: Args, registry: &Registry) -> Result<()> {
+    if let Some(like) = &args.like {
+        return learn_more(like, &args.data, &args.output, registry, |model, table, run| {
+            model.shard(table, registry, run)
+        });
+    }
     let trainer = registry.trainer(&args.model, &Settings::parse(&args.set)?)?;
     let (options, encoding) = args.flags.resolve();
     let encoding = Settings::parse(&args.encode)?.apply("the encoder", &encoding)?;
-    ensure!(args.output.as_os_str() != "-", "a model is saved to a file; give -o a file name");
-    check_destination(&args.output)?;
+    check_output(&args.output)?;
 
     let table = Table::read(&inputs(&args.data), &options)?;
-    let model = Model::train(&table, &encoding, &trainer, &watched_run(Seed(args.seed), ""))?;
+    let train = if args.no_sums { Model::train } else { Model::train_with_sums };
+    let model = train(&table, &encoding, &trainer, &watched_run(Seed(args.seed), ""))?;
     model.save(&args.output)?;
 
     for (column, reason) in &table.recipe().ignored {

@@ -1,0 +1,96 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use ids_core::{Run, Seed};
+use ids_data::Table;
+use ids_detector::{Error, Model, Registry, check_destination};
+
+use crate::data::{Gaps, inputs};
+use crate::progress::watched_run;
+use crate::text::{count, note};
+
+/// The share of new rows with unknown categories from which a fresh fit is worth its cost.
+const MANY_UNFAMILIAR: f64 = 0.05;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file from `ids train`
+    model: PathBuf,
+    /// Labelled files, or - for standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// Where to save the result, which may be the model itself
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// Multiply the weight of the rows learned so far by this; 1 forgets nothing
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, allow_negative_numbers = true)]
+    forget: f64,
+}
+
+pub fn run(args: Args, registry: &Registry) -> Result<()> {
+    learn_more(&args.model, &args.data, &args.output, registry, |model, table, run| {
+        model.update(table, args.forget, registry, run)
+    })
+}
+
+/// Saves what `learn` makes of the model at `path` and of `data`, and says what was new.
+pub fn learn_more(
+    path: &Path,
+    data: &[PathBuf],
+    output: &Path,
+    registry: &Registry,
+    learn: impl FnOnce(&Model, &Table, &Run) -> Result<Model, Error>,
+) -> Result<()> {
+    check_output(output)?;
+    let old = load_updatable(path, registry)?;
+    let table = Table::read_like(&inputs(data), old.encoder().recipe())?;
+    let new = learn(&old, &table, &watched_run(Seed(old.provenance().seed), ""))?;
+    let known = old.encoder().classes().names().len();
+    // Windows cannot replace a file that is open.
+    drop(old);
+    new.save(output)?;
+
+    let encoded = new.encoder().encode(&table)?;
+    Gaps::report_on(&table, &encoded);
+    let unfamiliar = encoded.unfamiliar().into_iter().map(|column| column.rows).max();
+    let share = unfamiliar.unwrap_or_default() as f64 / table.len() as f64;
+    if share >= MANY_UNFAMILIAR {
+        note(format_args!(
+            "warning: at least {:.0}% of these rows hold categories that the encoder does not \
+             know. It stays as first fitted; to tell them apart, train a new model on all rows",
+            (100.0 * share).floor()
+        ));
+    }
+    for name in &new.encoder().classes().names()[known..] {
+        note(format_args!("new class: {name}"));
+    }
+    note(format_args!("learned {}; {}", count(table.len(), "row"), describe(&new, output)));
+    Ok(())
+}
+
+/// Fails now, before a long fit, if a model cannot be saved at `output`.
+pub fn check_output(output: &Path) -> Result<()> {
+    ensure!(output.as_os_str() != "-", "a model is saved to a file; give -o a file name");
+    Ok(check_destination(output)?)
+}
+
+pub fn load_updatable(path: &Path, registry: &Registry) -> Result<Model> {
+    let model = Model::load(path, registry)?;
+    match model.check_updatable(registry) {
+        Ok(()) => Ok(model),
+        Err(error) => anyhow::bail!("{}: {error}", path.display()),
+    }
+}
+
+/// What `model` has learned in all, and where it is.
+pub fn describe(model: &Model, output: &Path) -> String {
+    let rows = model.provenance().class_rows.iter().map(|&(_, rows)| rows);
+    let (classes, total) = (rows.clone().filter(|&rows| rows > 0).count(), rows.sum());
+    format!(
+        "saved {}, {} of {} in {classes} class{}",
+        output.display(),
+        model.classifier().name(),
+        count(total, "row"),
+        if classes == 1 { "" } else { "es" }
+    )
+}
