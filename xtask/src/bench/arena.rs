@@ -12,7 +12,7 @@ use super::python::Python;
 use crate::data::Store;
 
 pub const TRAIN_FILE: &str = "nsl-kdd/KDDTrain+.txt";
-const TEST_FILE: &str = "nsl-kdd/KDDTest+.txt";
+pub const TEST_FILE: &str = "nsl-kdd/KDDTest+.txt";
 
 /// A job is repeated until it has had this many runs or seconds. `peers/common.py` does the same.
 const RUNS: usize = 7;

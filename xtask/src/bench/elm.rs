@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::fs::File;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
@@ -55,12 +56,17 @@ fn product_rate(arena: &Arena<'_>) -> Result<f64> {
     Ok(2.0 * (SIDE as f64).powi(3) / faer.min(numpy))
 }
 
-pub fn train(arena: &mut Arena<'_>) -> Result<()> {
+/// Builds `ids` as a user would, and returns its path.
+pub fn built_binary() -> Result<PathBuf> {
     succeed(
         cargo("build --release --package ids-cli --target-dir").arg(checkout().join("target")),
     )?;
+    Ok(checkout().join("target/release/ids"))
+}
+
+pub fn train(arena: &mut Arena<'_>) -> Result<()> {
     let file = arena.store.fetch(TRAIN_FILE)?;
-    let mut command = Command::new(checkout().join("target/release/ids"));
+    let mut command = Command::new(built_binary()?);
     command.arg("train").arg(&file).arg("-o").arg(arena.python.folder.join("model.ids"));
     command.args(["--model", "elm", "--threads", &rayon::current_num_threads().to_string()]);
     command

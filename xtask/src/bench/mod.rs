@@ -4,6 +4,7 @@ mod arena;
 mod baselines;
 mod elm;
 mod kernel;
+mod online;
 mod python;
 mod search;
 
@@ -28,6 +29,10 @@ const RACES: &[(&str, Race)] = &[
     ("baselines", baselines::baselines),
     ("split", baselines::file_to_score),
     ("krill", search::candidate),
+    ("sequential", online::sequential),
+    ("update", online::update),
+    ("merge", online::merge),
+    ("stream", online::stream),
 ];
 
 #[derive(clap::Args)]
