@@ -39,7 +39,9 @@ impl Python {
             ensure!(!offline, "the peers are not installed yet, and --offline forbids it");
             succeed(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
             succeed(
-                Command::new(&program).args(["-m", "pip", "install", "--quiet", "-r"]).arg(&pins),
+                Command::new(&program)
+                    .args(["-m", "pip", "install", "--quiet", "--no-deps", "-r"])
+                    .arg(&pins),
             )?;
             fs::copy(&pins, &stamp)?;
         }
