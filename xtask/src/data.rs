@@ -49,12 +49,20 @@ pub fn run(task: Task, store: &Store) -> Result<()> {
             Ok(())
         })?,
         Task::Simulate => {
+            fs::create_dir_all(store.path("simulated"))?;
             for (name, _, rows) in SIMULATED {
-                println!("wrote {rows} simulated rows to {}", store.fetch(name)?.display());
+                fs::write(store.path(name), simulated(name).unwrap_or_default())?;
+                println!("wrote {rows} simulated rows to {}", store.path(name).display());
             }
         }
     }
     Ok(())
+}
+
+/// The text of a simulated file, if `name` is one.
+fn simulated(name: &str) -> Option<String> {
+    let &(_, part, rows) = SIMULATED.iter().find(|(simulated, ..)| *simulated == name)?;
+    Some(simulate::kdd(part, rows, Seed(1)))
 }
 
 /// `datasets/`, and the ways to fill it.
@@ -73,22 +81,24 @@ impl Store {
         Ok(Self { folder: folder.to_owned(), manifest, mirror, offline })
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    /// A fetched file, or a simulated one, which is made in memory.
+    pub fn input(&self, name: &str) -> Input {
+        simulated(name)
+            .map_or_else(|| Input::Path(self.path(name)), |text| Input::bytes(name, text))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }
 
     /// The path of a file that is there and right: from the cache, a mirror or a download.
     pub fn fetch(&self, name: &str) -> Result<PathBuf> {
         let path = self.path(name);
-        if let Some(&(_, part, rows)) = SIMULATED.iter().find(|(simulated, ..)| *simulated == name)
-        {
-            fs::create_dir_all(self.path("simulated"))?;
-            fs::write(&path, simulate::kdd(part, rows, Seed(1)))?;
-        } else if let Some(file) = self.manifest.files().find(|file| file.path == name) {
+        if let Some(file) = self.manifest.files().find(|file| file.path == name) {
             if file.verify(&path).is_err() {
                 self.obtain(file, &path)?;
             }
-        } else {
+        } else if simulated(name).is_none() {
             // A user's own experiment may name any file that they have put there.
             ensure!(path.is_file(), "it is not in datasets/, and the manifest does not list it");
         }

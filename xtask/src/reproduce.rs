@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ids_core::{Run, Seed};
-use ids_data::Input;
 use ids_detector::Registry;
 use ids_eval::experiment::{Bench, Experiment, Figures, Tier, Watcher};
 
@@ -120,7 +119,7 @@ impl Session<'_> {
         let committed = self.root.join("results").join(&folder);
 
         print(&format!("# {}\n", experiment.title));
-        let locate = |file: &str| Input::Path(self.store.path(file));
+        let locate = |file: &str| self.store.input(file);
         let bench = Bench { registry: &Registry::built_in(), locate: &locate, tier };
         let figures = experiment.run(&bench, &mut Printer)?;
 

@@ -95,7 +95,13 @@ pub fn describe_finding(finding: &Finding) -> Option<String> {
         Finding::Number(value) => Some(number(*value)),
         Finding::Curve(values) => {
             let (first, last) = (number(*values.first()?), number(*values.last()?));
-            Some(format!("from {first} to {last} in {} steps", values.len() - 1))
+            let lowest = number(values.iter().copied().fold(f64::INFINITY, f64::min));
+            let dip = if lowest == first || lowest == last {
+                String::new()
+            } else {
+                format!(", lowest {lowest}")
+            };
+            Some(format!("from {first} to {last} in {} steps{dip}", values.len() - 1))
         }
         Finding::Importance(_) => None,
     }

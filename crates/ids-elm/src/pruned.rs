@@ -26,6 +26,9 @@ const LEAST_SLACK: f64 = 1e-9;
 pub struct PrunedElm {
     /// How many hidden nodes there are before pruning.
     pub hidden: usize,
+    /// The fewest distinct rows for each kept node. Near one node a row, the ranking has seen so
+    /// much that the leave-one-out error is no longer honest. Zero sets no limit.
+    pub rows_per_node: usize,
     /// What the nodes do.
     pub activation: Activation,
     /// How the nodes are drawn.
@@ -39,7 +42,7 @@ pub struct PrunedElm {
 impl Default for PrunedElm {
     fn default() -> Self {
         let Elm { hidden, activation, init, weighting, .. } = Elm::default();
-        Self { hidden, activation, init, weighting, ridge: 0.0 }
+        Self { hidden, rows_per_node: 10, activation, init, weighting, ridge: 0.0 }
     }
 }
 
@@ -61,7 +64,8 @@ impl Learner for PrunedElm {
 
         let best =
             |nodes: usize| gather(fit.chosen[..nodes].iter().map(|&at| (&layer, at)))?.cast();
-        let ranked = best(fit.chosen.len())?;
+        let supported = (fit.rows / self.rows_per_node as f64) as usize;
+        let ranked = best(fit.chosen.len().min(supported.max(1)))?;
         let squares = left_out_squares(&fit, &ranked, samples, self.weighting, run)?;
         let lowest = (0..squares.len()).min_by(|&a, &b| squares[a].total_cmp(&squares[b]));
         let nodes = lowest.unwrap_or_default() + 1;

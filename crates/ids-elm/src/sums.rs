@@ -11,9 +11,9 @@ use crate::{Hidden, Ridge, ridge};
 
 /// `L × L` matrices that a solve holds at once, besides the sums.
 const SOLVER_MATRICES: f64 = 7.0;
-/// The share of the total weight below which a fading class is dropped. A class weighting would
-/// otherwise go on restoring it, until its sums had underflowed.
-const FORGOTTEN_SHARE: f64 = 1e-12;
+/// Under a class weighting, a class that stops coming fades to this share of the total weight and
+/// no further. The weighting restores it, which it could not once its sums had underflowed.
+const FAINTEST_SHARE: f64 = 1e-12;
 
 /// Output weights, and the ridge that they were solved with.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,15 +110,18 @@ impl ClassSums {
         let weight: f64 = parts.iter().map(|part| part.factor * part.sums.weight()).sum();
         for Part { sums, factor, classes } in parts {
             let join = |(from, &class): (usize, &usize)| {
-                if *factor < 1.0 && factor * sums.weights[from] < FORGOTTEN_SHARE * weight {
-                    return None;
-                }
+                let factor = match grouping {
+                    Grouping::Pooled => *factor,
+                    Grouping::PerClass => {
+                        factor.max((FAINTEST_SHARE * weight / sums.weights[from]).min(1.0))
+                    }
+                };
                 total.weights[class] += factor * sums.weights[from];
                 total.distinct[class] += factor * sums.distinct[from];
-                Some(class)
+                (class, factor)
             };
             let joined: Vec<_> = classes.iter().enumerate().map(join).collect();
-            total.sums.absorb(&sums.sums, *factor, &joined);
+            total.sums.absorb(&sums.sums, &joined);
             total.epsilon = total.epsilon.max(sums.epsilon);
         }
         Ok(total)

@@ -58,14 +58,15 @@ fn a_class_with_no_rows_never_wins_even_far_from_all_rows() {
 }
 
 #[test]
-fn a_class_that_stops_coming_is_forgotten_before_its_sums_underflow() {
+fn a_class_that_stops_coming_keeps_its_share_however_long_it_fades() {
     let (data, run) = (clusters(300, 3, Seed(1)), Run::new(3));
     let mut online = Online::fit(&Elm { hidden: 20, ..Elm::weighted() }, &data, &run).unwrap();
     let later = where_class(&data, |class| class < 2);
     for round in 0..200 {
         online = online.update(&later, 0.01, &run).unwrap();
-        let is_named = online.model.scores(data.rows()).unwrap().verdicts().contains(&2);
-        assert!(if round < 3 { is_named } else { round < 10 || !is_named }, "round {round}");
+        let scores = online.model.scores(where_class(&data, |class| class == 2).rows()).unwrap();
+        let named = scores.verdicts().iter().filter(|&&class| class == 2).count();
+        assert!(10 * named > 9 * scores.len(), "round {round}");
     }
 }
 

@@ -190,7 +190,8 @@ fn plain_ranking(nodes: &Columns, wanted: &Columns, count: usize) -> Vec<usize> 
 #[test]
 fn op_elm_ranks_by_sparse_regression_and_keeps_what_is_best_when_rows_are_really_left_out() {
     let data = clusters(60, 3, Seed(1));
-    let (model, run) = fit(&PrunedElm { hidden: 40, ..PrunedElm::default() }, &data);
+    let (model, run) =
+        fit(&PrunedElm { hidden: 40, rows_per_node: 0, ..PrunedElm::default() }, &data);
     let (left_out, errors) = (curve(&run, "leave_one_out"), curve(&run, "error"));
     let ElmModel::Double(network) = &model else { panic!("it should work in f64") };
     let (kept, all) = (network.hidden().cast::<f32>().unwrap(), first_nodes(40, &data));
@@ -276,4 +277,10 @@ fn the_defaults_conform() {
     conformance::check(&ErrorMinimisedElm::default()).unwrap();
     conformance::check(&PrunedElm::default()).unwrap();
     conformance::check(&SequentialElm::default()).unwrap();
+}
+
+#[test]
+fn op_elm_does_not_learn_few_rows_by_heart() {
+    let (_, run) = fit(&PrunedElm::default(), &clusters(120, 3, Seed(1)));
+    assert!(matches!(run.finding("nodes"), Some(Finding::Number(2.0..=12.0))));
 }

@@ -90,20 +90,18 @@ impl GramSums {
             && self.grams.iter().all(|gram| gram.rows() == self.column_sums.cols())
     }
 
-    /// Adds `factor` times `other`, which has the same width and grouping. Its class `c` joins
-    /// `classes[c]`, or is left out if that is `None`; a pooled Gram matrix is added whole.
-    pub fn absorb(&mut self, other: &Self, factor: f64, classes: &[Option<usize>]) {
+    /// Adds `other`, which has the same width and grouping. `classes` gives each of its classes
+    /// the class that it joins, and a factor. A pooled Gram matrix takes the first factor.
+    pub fn absorb(&mut self, other: &Self, classes: &[(usize, f64)]) {
         let shape = |sums: &Self| (sums.grouping, sums.column_sums.cols());
         assert_eq!(shape(self), shape(other), "sums of one shape");
-        let groups = if self.grouping == Grouping::Pooled { &[Some(0)] } else { classes };
-        for (gram, group) in other.grams.iter().zip(groups) {
-            let Some(total) = group.map(|group| &mut self.grams[group]) else { continue };
+        for (gram, &(class, factor)) in other.grams.iter().zip(classes) {
+            let total = &mut self.grams[self.grouping.group(class)];
             for at in 0..gram.rows() {
                 add_scaled(&mut total.row_mut(at)[at..], factor, &gram.row(at)[at..]);
             }
         }
-        for (from, class) in classes.iter().enumerate() {
-            let Some(class) = *class else { continue };
+        for (from, &(class, factor)) in classes.iter().enumerate() {
             add_scaled(self.column_sums.row_mut(class), factor, other.column_sums.row(from));
         }
     }
