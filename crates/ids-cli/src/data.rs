@@ -14,7 +14,7 @@ pub struct DataFlags {
     /// The label column, where its name does not tell
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
-    /// The label of normal traffic [default: normal, benign, 0 or false]
+    /// The label of normal traffic, in which * stands for any text [default: normal, benign, 0 or false]
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
     normal: Option<String>,
     /// How finely to tell attacks apart
@@ -29,6 +29,9 @@ pub struct DataFlags {
     /// Read a column as categories, although it looks like numbers
     #[arg(long, value_name = "COLUMN")]
     categorical: Vec<String>,
+    /// A TOML file that describes the data set
+    #[arg(long, value_name = "FILE")]
+    schema: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -44,14 +47,14 @@ enum Level {
 impl DataFlags {
     /// How to read the data, and the default encoding with these classes.
     pub fn resolve(self) -> (ReadOptions, Encoding) {
-        let Self { label, normal, classes, ignore, keep, categorical } = self;
+        let Self { label, normal, classes, ignore, keep, categorical, schema } = self;
         let classes = match classes {
             Level::Binary => ClassLevel::Binary,
             Level::Family => ClassLevel::Family,
             Level::Attack => ClassLevel::Attack,
         };
         (
-            ReadOptions { label, ignore, keep, categorical },
+            ReadOptions { label, ignore, keep, categorical, schemas: schema },
             Encoding { classes, normal, ..Encoding::default() },
         )
     }
@@ -93,6 +96,7 @@ impl Gaps {
 
     /// Reports the gaps of one whole table.
     pub fn report_on(table: &Table, encoded: &Encoded<'_>) {
+        table.notes().iter().for_each(note);
         let mut gaps = Self::default();
         gaps.add(table, encoded);
         gaps.report();

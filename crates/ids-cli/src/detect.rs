@@ -18,7 +18,7 @@ const TASK_ROWS: usize = 2048;
 pub struct Args {
     /// A file from `ids train`
     model: PathBuf,
-    /// Files to score, or - for standard input; labels are not needed
+    /// Files or folders to score, or - for standard input; labels are not needed
     #[arg(required = true)]
     input: Vec<PathBuf>,
     /// Write every row, not only the alerts
@@ -65,6 +65,7 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
         alerts += verdicts.iter().filter(|&&class| class != NORMAL).count();
         gaps.add(&table, &encoded);
     }
+    reader.notes().iter().for_each(note);
     gaps.report();
     note(format_args!("{} in {}", count(alerts, "alert"), count(rows, "row")));
     Ok(())

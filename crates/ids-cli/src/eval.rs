@@ -7,13 +7,13 @@ use ids_detector::{Model, Registry};
 use ids_eval::{Evaluation, Report};
 
 use crate::data::{Gaps, inputs};
-use crate::text::{columns, plain_json};
+use crate::text::{columns, note, plain_json};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A file from `ids train`
     model: PathBuf,
-    /// Labelled files, or - for standard input
+    /// Labelled files or folders, or - for standard input
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Write JSON, with rates as fractions of 1
@@ -24,7 +24,13 @@ pub struct Args {
 pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
     let model = Model::load(&args.model, registry)?;
     let table = Table::read_like(&inputs(&args.data), model.encoder().recipe())?;
-    let report = Evaluation::of(&model, &table)?.report()?;
+    let evaluation = Evaluation::of(&model, &table)?;
+    let report = evaluation.report()?;
+    if evaluation.differs_in_level {
+        note(
+            "only one of the model and the labels tells attacks apart, so accuracy and macro F1 count any attack as right for any other",
+        );
+    }
     Gaps::report_on(&table, &model.encoder().encode(&table)?);
     if args.json {
         writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(&report)?))?;
@@ -65,12 +71,14 @@ fn summary(report: &Report) -> String {
 }
 
 fn classes(report: &Report) -> String {
-    let header = ["class", "rows", "recall", "precision", "F1"].map(String::from).to_vec();
+    let header =
+        ["class", "rows", "detected", "recall", "precision", "F1"].map(String::from).to_vec();
     let rows = report.classes.iter().map(|(name, class)| {
         let support = class.support.to_string();
         vec![
             name.clone(),
             support,
+            percent(class.detection.detection_rate),
             percent(class.recall),
             percent(class.precision),
             fraction(class.f1),

@@ -3,16 +3,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ids_core::Finding;
-use ids_data::{Classes, Input, Purpose, Reader, Recipe};
+use ids_data::{Classes, Input, Purpose, Reader, Recipe, Repeats};
 use ids_detector::{Model, Registry, Settings, is_model_file};
 use serde_json::{Map, Value, json};
 
 use crate::data::DataFlags;
-use crate::text::{columns, number, plain_json};
+use crate::text::{columns, note, number, plain_json};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A data file, a model, or - for data on standard input
+    /// A data file or folder, a model, or - for data on standard input
     file: PathBuf,
     /// Write JSON
     #[arg(long)]
@@ -42,8 +42,11 @@ fn data_facts(input: Input, flags: DataFlags) -> Result<Value> {
     let (options, encoding) = flags.resolve();
     let table = Reader::new(&[input], Purpose::Inspect(&options))?.read_all()?;
     let recipe: &Recipe = table.recipe();
+    let repeats = Repeats::of(&table, encoding.classes, encoding.normal.as_deref())?;
+    table.notes().iter().for_each(note);
     Ok(json!({
         "format": table.format(),
+        "schema": recipe.schema.as_ref().map(|schema| &schema.name),
         "rows": table.len(),
         "label": recipe.label,
         "classes": object(Classes::counts(&table, encoding.classes, encoding.normal.as_deref())),
@@ -51,6 +54,8 @@ fn data_facts(input: Input, flags: DataFlags) -> Result<Value> {
         "categorical": recipe.categories,
         "ignored": object(recipe.ignored.clone()),
         "missing_cells": table.missing_cells(),
+        "duplicate_rows": repeats.duplicates,
+        "conflicting_rows": repeats.conflicts,
     }))
 }
 

@@ -10,6 +10,36 @@ pub const NORMAL_NAME: &str = "normal";
 /// The name of the other class at [`ClassLevel::Binary`].
 const ATTACK_NAME: &str = "attack";
 const NORMAL_KEYS: [&str; 4] = [NORMAL_NAME, "benign", "0", "false"];
+/// Labels that say that a row is an attack, and not which.
+const ATTACK_KEYS: [&str; 9] = [
+    ATTACK_NAME,
+    "anomaly",
+    "anomalous",
+    "abnormal",
+    "malicious",
+    "malware",
+    "intrusion",
+    "1",
+    "true",
+];
+
+/// Whether `label` is a usual name of normal traffic.
+pub(crate) fn is_normal(label: &str) -> bool {
+    NORMAL_KEYS.contains(&&*label_key(label))
+}
+
+fn is_any_attack(label: &str) -> bool {
+    ATTACK_KEYS.contains(&&*label_key(label))
+}
+
+/// Whether `key` is `pattern`, in which `*` stands for any text.
+fn fits(key: &str, pattern: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return key == pattern };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = key.strip_prefix(start).and_then(|key| key.strip_suffix(end));
+    let find = |key, part| Some(str::split_once(key, part)?.1);
+    inner.and_then(|key| middle.split('*').try_fold(key, find)).is_some()
+}
 
 /// How finely attacks are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +68,7 @@ impl Classes {
     /// The classes of `table`. `normal` is the label of normal traffic, if it is not a usual one.
     pub fn of(table: &Table, level: ClassLevel, normal: Option<&str>) -> Result<Self, DataError> {
         let (classes, has_normal) = Self::survey(table, level, normal);
+        let normal = normal.or(table.recipe().normal());
         let column = table.recipe().label.clone().ok_or(DataError::Unlabelled)?;
         let files = table.files();
         if classes.names.len() > limits::CLASSES {
@@ -65,7 +96,8 @@ impl Classes {
         counts
     }
 
-    fn survey(table: &Table, level: ClassLevel, normal: Option<&str>) -> (Self, bool) {
+    pub(crate) fn survey(table: &Table, level: ClassLevel, normal: Option<&str>) -> (Self, bool) {
+        let normal = normal.or(table.recipe().normal());
         let normal_keys =
             normal.map_or(NORMAL_KEYS.map(String::from).into(), |name| vec![label_key(name)]);
         let mut labels: Vec<_> = table.label_counts().filter(|&(_, rows)| rows > 0).collect();
@@ -89,7 +121,9 @@ impl Classes {
 
     /// Whether any training row had this label.
     pub fn has_seen(&self, label: &str) -> bool {
-        self.seen_keys.contains(&label_key(label))
+        let is_seen_vaguely =
+            is_any_attack(label) && self.seen_keys.iter().any(|key| is_any_attack(key));
+        self.seen_keys.contains(&label_key(label)) || is_seen_vaguely
     }
 
     /// The class of each of [`Table::label_counts`], and the names of all classes. A class that
@@ -98,6 +132,9 @@ impl Classes {
         let mut names = self.names.clone();
         let mut by_key: BTreeMap<_, _> =
             names.iter().map(|name| label_key(name)).zip(0..).collect();
+        if self.is_binary() {
+            by_key.extend(ATTACK_KEYS.map(|key| (key.to_owned(), 1)));
+        }
         let class_of = |(label, rows)| {
             let name = if rows > 0 { self.name_of(label) } else { NORMAL_NAME.to_owned() };
             *by_key.entry(label_key(&name)).or_insert_with(|| {
@@ -109,10 +146,36 @@ impl Classes {
         (names, classes)
     }
 
+    /// Whether one of these classes and the labels of `table` only says "attack", while the other
+    /// tells attacks apart. Verdicts and labels can then be compared as attack or normal alone.
+    pub fn differ_in_level(&self, table: &Table) -> bool {
+        let labels = table.label_counts().filter(|&(_, rows)| rows > 0);
+        let attacks: Vec<_> =
+            labels.filter(|(label, _)| self.name_of(label) != NORMAL_NAME).collect();
+        let vague = attacks.iter().filter(|(label, _)| is_any_attack(label)).count();
+        match self.level {
+            _ if attacks.is_empty() => false,
+            ClassLevel::Binary => false,
+            _ if self.is_binary() => vague == 0,
+            _ => vague == attacks.len() && !self.names.iter().any(|name| is_any_attack(name)),
+        }
+    }
+
+    /// Whether training and `table` label attacks alike, so that [`Classes::has_seen`] can tell.
+    pub fn can_tell_unseen(&self, table: &Table) -> bool {
+        let is_vague = |label: &str| is_any_attack(label) || self.name_of(label) == NORMAL_NAME;
+        self.seen_keys.iter().all(|key| is_vague(key))
+            == table.label_counts().all(|(label, rows)| rows == 0 || is_vague(label))
+    }
+
+    fn is_binary(&self) -> bool {
+        matches!(&self.names[..], [_, attack] if is_any_attack(attack))
+    }
+
     fn name_of(&self, label: &str) -> String {
         let key = label_key(label);
         match (self.level, self.families.get(&key)) {
-            _ if self.normal_keys.contains(&key) => NORMAL_NAME.to_owned(),
+            _ if self.normal_keys.iter().any(|normal| fits(&key, normal)) => NORMAL_NAME.to_owned(),
             (ClassLevel::Binary, _) => ATTACK_NAME.to_owned(),
             (ClassLevel::Family, Some(family)) => family.clone(),
             _ => label_name(label),

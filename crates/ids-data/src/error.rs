@@ -16,6 +16,17 @@ pub enum DataError {
     At { file: String, line: usize, problem: Problem },
     #[error("no input was given")]
     NoInput,
+    #[error("{input}: it holds no data{}", notes.iter().take(10).map(|note| format!("; {note}")).collect::<String>())]
+    NoData { input: String, notes: Vec<String> },
+    #[error("reading stopped before the end of the input, which may be damaged")]
+    Stopped,
+    #[error(
+        "{files}: column {} holds numbers, and also {}, which is not one; \
+         mend it, or use --categorical or --ignore",
+        Quoted(column),
+        Quoted(value)
+    )]
+    MixedColumn { files: String, column: String, value: String },
     #[error(
         "{files}: column {} has over {} distinct values; leave it out with --ignore",
         Quoted(column),
@@ -44,8 +55,8 @@ pub enum DataError {
     Encoding(String),
     #[error("cannot use a temporary file for the rows that do not fit in memory: {0}")]
     Spill(io::Error),
-    #[error("the built-in schema is broken: {0}")]
-    Schema(String),
+    #[error("schema {file}: {cause}")]
+    Schema { file: String, cause: String },
     #[error(transparent)]
     Rows(#[from] InputError),
 }
@@ -59,15 +70,38 @@ pub enum Problem {
     Empty,
     #[error("the columns are named, but no rows follow")]
     NoRows,
-    #[error("this is not text in UTF-8, or in UTF-16 with a byte-order mark")]
+    #[error(
+        "this is neither text (UTF-8, or UTF-16 with a byte-order mark) nor Parquet, gzip, zstd or zip"
+    )]
     NotText,
     #[error("there is only one column; fields must be parted by commas, semicolons, tabs or bars")]
     OneColumn,
     #[error(
-        "there is no header, and these {columns} columns are not those of a KDD file; \
+        "there is no header, and these {columns} columns are not those of a known data set; \
          add a first line that names the columns"
     )]
     NoHeader { columns: usize },
+    #[error("this header names other columns than the first one; give the joined files one by one")]
+    OtherHeader,
+    #[error("the header ends without its {0} line")]
+    UnfinishedHeader(&'static str),
+    #[error("this Zeek log has a row before its #fields line")]
+    NoZeekFields,
+    #[error("this is not ARFF: expected {0}")]
+    Arff(&'static str),
+    #[error("this is not a line of JSON: expected {expected} at character {character}")]
+    Json { character: usize, expected: &'static str },
+    #[error(
+        "this is one JSON document, and each row must be an object on a line of its own; \
+         `jq -c '.[]'` turns a list into such lines"
+    )]
+    JsonDocument,
+    #[error(
+        "objects are nested over {} deep, or under keys of over {} bytes",
+        limits::NESTING,
+        limits::TEXT_BYTES
+    )]
+    DeepNesting,
     #[error("there are over {} columns", limits::COLUMNS)]
     TooManyColumns,
     #[error("the row is over {} bytes long; is a quote left open?", limits::ROW_BYTES)]
@@ -96,6 +130,8 @@ pub enum Problem {
     AmbiguousLabel { candidates: Vec<String> },
     #[error("there is no column {}; the columns are {}", Quoted(column), List(columns))]
     NoSuchColumn { column: String, columns: Vec<String> },
+    #[error("these columns do not fit the schema given: they must hold over half of its features")]
+    OtherSchema,
     #[error("no column is left to learn from; put one back with --keep")]
     NoFeatures,
 }

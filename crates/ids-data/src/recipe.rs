@@ -1,14 +1,14 @@
 //! Which columns of a file are features, which is the label, and which are left out.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Problem;
-use crate::guards::{LABELS, Leak};
-use crate::names::column_key;
-use crate::read::{Columns, looks_numeric};
-use crate::schema::Schema;
+use crate::guards::{self, Leak};
+use crate::names::label_key;
+use crate::read::{Columns, is_no_number, looks_numeric};
+use crate::{Problem, Schema, label};
 
 /// What the user says about the columns of training data. Names match whatever their case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub struct ReadOptions {
     pub keep: Vec<String>,
     /// Columns whose values are categories although they look like numbers.
     pub categorical: Vec<String>,
+    /// TOML files that each hold a [`Schema`]. One of them must fit the data.
+    pub schemas: Vec<PathBuf>,
 }
 
 /// The columns that a table is made of. A model keeps it, to read new files the same way.
@@ -37,15 +39,23 @@ pub struct Recipe {
     pub ignored: Vec<(String, String)>,
     /// The family of each attack, where the data set is a known one.
     pub families: BTreeMap<String, String>,
+    /// The features that a file may lack, and then has no values of.
+    #[serde(default)]
+    pub optional: Vec<String>,
+    /// The data set, if it is a known one.
+    #[serde(default)]
+    pub schema: Option<Schema>,
 }
 
 impl Recipe {
-    /// Works the recipe out from a file's column names and first rows.
-    pub(crate) fn infer(
-        columns: &Columns,
-        schema: Option<&Schema>,
-        options: &ReadOptions,
-    ) -> Result<Self, Problem> {
+    /// Works the recipe out from a file's column names and first rows. A column that has no value
+    /// in them is listed as both a number and a category, until all rows have been read.
+    pub(crate) fn infer(columns: &mut Columns, options: &ReadOptions) -> Result<Self, Problem> {
+        if columns.is_keyed {
+            // The key may come after the head.
+            options.keep.iter().for_each(|name| _ = columns.add(name));
+        }
+        let columns = &*columns;
         let find_all = |names: &[String]| -> Result<Vec<usize>, Problem> {
             names.iter().map(|name| columns.require(name)).collect()
         };
@@ -53,47 +63,52 @@ impl Recipe {
         let categorical = find_all(&options.categorical)?;
         let label = match &options.label {
             Some(name) => Some(columns.require(name)?),
-            None => find_label(columns, |at| !ignore.contains(&at) && !keep.contains(&at))?,
+            None => label::find(columns, |at| !ignore.contains(&at) && !keep.contains(&at))?,
         };
-        let published = |at: usize| {
-            schema?.features.iter().position(|name| column_key(name) == columns.keys[at])
-        };
+        let schema = columns.schema.as_deref();
+        let features = schema.map_or(&[][..], |schema| &schema.features);
+        let places = features
+            .iter()
+            .enumerate()
+            .filter_map(|(place, name)| Some((columns.find(name)?, place)));
+        let published: BTreeMap<usize, usize> = places.collect();
 
         // An order of their own, so that the same columns give the same model however they are saved.
         let mut order: Vec<usize> =
             (0..columns.names.len()).filter(|&at| Some(at) != label).collect();
-        order.sort_by_cached_key(|&at| (published(at).unwrap_or(usize::MAX), &columns.keys[at]));
+        order.sort_by_key(|at| (published.get(at).unwrap_or(&usize::MAX), &columns.keys[*at]));
 
-        let mut recipe =
-            Self { label: label.map(|at| columns.names[at].clone()), ..Self::default() };
+        let label = label.map(|at| columns.names[at].clone());
+        let mut recipe = Self { label, schema: schema.cloned(), ..Self::default() };
         for at in order {
-            let (key, values) = (&columns.keys[at], &columns.first_values[at]);
-            let known =
-                schema.zip(published(at)).map(|(schema, at)| (schema, &schema.features[at]));
-            let name = known.map_or(&columns.names[at], |(_, name)| name).clone();
+            let known = schema.zip(published.get(&at).map(|&place| &features[place]));
+            let name = known.map_or(&columns.names[at], |(_, name)| name);
             let reason = if ignore.contains(&at) {
                 Some("left out on request".to_owned())
             } else if keep.contains(&at) || known.is_some() {
                 None
             } else {
-                let foreign =
-                    schema.map(|schema| format!("not a feature of the {} data", schema.name));
-                Leak::of(key, values).map(|leak| leak.reason().to_owned()).or(foreign)
+                reason_to_ignore(columns, at)
             };
-            let is_text = match known {
-                Some((schema, name)) => schema.categorical.contains(name),
-                None => {
-                    2 * values.iter().filter(|value| looks_numeric(value)).count() < values.len()
-                }
-            };
-            match reason {
-                Some(reason) => recipe.ignored.push((name, reason)),
-                None if is_text || categorical.contains(&at) => recipe.categories.push(name),
-                None => recipe.numbers.push(name),
+            if let Some(reason) = reason {
+                recipe.ignored.push((name.clone(), reason));
+                continue;
             }
+            let is_text = match known {
+                _ if categorical.contains(&at) => Some(true),
+                Some((schema, name)) => Some(schema.is_categorical(name)),
+                None => holds_categories(columns, at),
+            };
+            let is_optional = known.is_some_and(|(schema, name)| schema.is_optional(name))
+                || columns.is_keyed && columns.sample.has_gaps(at);
+            recipe.numbers.extend((is_text != Some(true)).then(|| name.clone()));
+            recipe.categories.extend((is_text != Some(false)).then(|| name.clone()));
+            recipe.optional.extend(is_optional.then(|| name.clone()));
         }
         for (family, attacks) in schema.iter().flat_map(|schema| &schema.families) {
-            recipe.families.extend(attacks.iter().map(|attack| (attack.clone(), family.clone())));
+            recipe
+                .families
+                .extend(attacks.iter().map(|attack| (label_key(attack), family.clone())));
         }
         if recipe.features().next().is_none() { Err(Problem::NoFeatures) } else { Ok(recipe) }
     }
@@ -102,18 +117,39 @@ impl Recipe {
     pub fn features(&self) -> impl Iterator<Item = &String> {
         self.numbers.iter().chain(&self.categories)
     }
+
+    /// The schema's label of normal traffic.
+    pub(crate) fn normal(&self) -> Option<&str> {
+        self.schema.as_ref()?.normal.as_deref()
+    }
 }
 
-/// The one `eligible` column that is named like a label.
-pub(crate) fn find_label(
-    columns: &Columns,
-    eligible: impl Fn(usize) -> bool,
-) -> Result<Option<usize>, Problem> {
-    let is_candidate = |&at: &usize| eligible(at) && LABELS.contains(&columns.keys[at].as_str());
-    let candidates: Vec<usize> = (0..columns.names.len()).filter(is_candidate).collect();
-    if candidates.len() > 1 {
-        let candidates = candidates.iter().map(|&at| columns.names[at].clone()).collect();
-        return Err(Problem::AmbiguousLabel { candidates });
+/// Why a column that no schema lists as a feature is left out.
+fn reason_to_ignore(columns: &Columns, at: usize) -> Option<String> {
+    let leak = || Leak::of(columns, at).map(|leak| leak.reason().to_owned());
+    let Some(schema) = &columns.schema else { return leak() };
+    let is_on_scale = |top: u32| {
+        let values = columns.sample.values(at).map(|value| value.parse::<u32>().ok());
+        let highest =
+            values.collect::<Option<Vec<_>>>().and_then(|values| values.into_iter().max());
+        highest == Some(top)
+    };
+    let is_this = |name: &&String| match columns.find(name) {
+        Some(found) => found == at,
+        None => schema.scales.get(*name).is_some_and(|&top| is_on_scale(top)),
+    };
+    let listed = schema.ignore.iter().find(|(name, _)| is_this(name));
+    // A model must not depend on the fields that one site's sensor adds.
+    let foreign = || columns.is_log.then(|| format!("not a feature of {} logs", schema.name));
+    listed.map(|(_, reason)| reason.clone()).or_else(leak).or_else(foreign)
+}
+
+/// `None` if the first rows do not tell.
+fn holds_categories(columns: &Columns, at: usize) -> Option<bool> {
+    if columns.nominal.contains(&at) || guards::is_code(columns, at) {
+        return Some(true);
     }
-    Ok(candidates.first().copied())
+    let values = || columns.sample.values(at).filter(|value| !is_no_number(value.as_bytes()));
+    let numbers = values().filter(|value| looks_numeric(value)).count();
+    values().next().map(|_| 2 * numbers < values().count())
 }

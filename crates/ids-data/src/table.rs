@@ -1,3 +1,5 @@
+mod select;
+
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -21,6 +23,7 @@ pub struct Table {
     recipe: Recipe,
     format: String,
     files: Vec<String>,
+    notes: Vec<String>,
     /// One for each categorical feature, and then one for the label.
     dictionaries: Vec<Dictionary>,
     /// Each run of rows, after the number of its first row.
@@ -40,6 +43,12 @@ pub(crate) struct Cells {
     pub rows: usize,
     pub numbers: Vec<f32>,
     pub codes: Vec<u32>,
+}
+
+impl Cells {
+    pub fn missing(&self) -> usize {
+        self.numbers.iter().filter(|number| number.is_nan()).count()
+    }
 }
 
 #[derive(Debug)]
@@ -66,6 +75,7 @@ impl Table {
             recipe,
             format,
             files: Vec::new(),
+            notes: Vec::new(),
             runs: Vec::new(),
             rows: 0,
             missing_cells: 0,
@@ -95,6 +105,15 @@ impl Table {
     /// The format of its first input.
     pub fn format(&self) -> &str {
         &self.format
+    }
+
+    /// The files and lines that were passed over, as sentences for the user.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    pub(crate) fn with_notes(self, notes: Vec<String>) -> Self {
+        Self { notes, ..self }
     }
 
     /// How many cells of numeric features hold no number.
@@ -142,7 +161,7 @@ impl Table {
             for row in (0..cells.rows).filter(|row| wanted(start + row)) {
                 self.copy_rows(&cells, row..row + 1, &mut kept);
             }
-            table.missing_cells += kept.numbers.iter().filter(|number| number.is_nan()).count();
+            table.missing_cells += kept.missing();
             table.push(kept)?;
         }
         Ok(table)
@@ -168,8 +187,12 @@ impl Table {
         &self.dictionaries
     }
 
+    pub(crate) fn extend(&mut self, file: &str, pieces: Vec<Piece>) -> Result<(), DataError> {
+        pieces.into_iter().try_for_each(|piece| self.append(file, piece))
+    }
+
     /// Adds parsed rows, turning the codes of their own dictionaries into the table's.
-    pub(crate) fn append(&mut self, file: &str, mut piece: Piece) -> Result<(), DataError> {
+    fn append(&mut self, file: &str, mut piece: Piece) -> Result<(), DataError> {
         if self.files.last().is_none_or(|last| last != file) {
             self.files.push(file.to_owned());
         }
@@ -188,7 +211,11 @@ impl Table {
             if dictionary.len() > limits::CATEGORIES {
                 let mut names = self.recipe.categories.iter().chain(&self.recipe.label);
                 let column = names.nth(column).cloned().unwrap_or_default();
-                return Err(DataError::TooManyCategories { files: self.files(), column });
+                let (found, files) = (dictionary.len(), self.files());
+                return Err(match self.recipe.label.as_ref() == Some(&column) {
+                    true => DataError::TooManyClasses { files, column, found },
+                    false => DataError::TooManyCategories { files, column },
+                });
             }
         }
         let before = self.identifier_text.len();

@@ -20,8 +20,10 @@ pub struct Evaluation {
     pub predicted: Vec<u32>,
     /// The attack score of each row, from 0 to 1.
     pub attack_scores: Vec<f64>,
-    /// Whether training had any row with this row's label.
-    pub is_seen: Vec<bool>,
+    /// Whether training had any row with this row's label. `None` where the labels cannot tell.
+    pub is_seen: Option<Vec<bool>>,
+    /// Whether only one of the model and the table tells attacks apart.
+    pub differs_in_level: bool,
 }
 
 /// The figures of an [`Evaluation`]. As JSON, it is what `ids eval --json` prints, and its dotted
@@ -76,14 +78,17 @@ impl Evaluation {
     /// Scores `table`, a block at a time.
     pub fn of(model: &Model, table: &Table) -> Result<Self, Error> {
         let samples = model.encoder().encode(table)?;
-        let has_seen = |(label, _)| model.encoder().classes().has_seen(label);
-        let seen_labels: Vec<bool> = table.label_counts().map(has_seen).collect();
+        let trained = model.encoder().classes();
+        let seen: Vec<bool> =
+            table.label_counts().map(|(label, _)| trained.has_seen(label)).collect();
+        let is_seen = table.labels()?.into_iter().map(|label| seen[label as usize]);
         let mut evaluation = Self {
             classes: samples.class_names().to_vec(),
             actual: Vec::with_capacity(samples.len()),
             predicted: Vec::with_capacity(samples.len()),
             attack_scores: Vec::with_capacity(samples.len()),
-            is_seen: table.labels()?.into_iter().map(|label| seen_labels[label as usize]).collect(),
+            is_seen: trained.can_tell_unseen(table).then(|| is_seen.collect()),
+            differs_in_level: trained.differ_in_level(table),
         };
         for block in blocks(&samples) {
             let block = block?;
@@ -102,10 +107,18 @@ impl Evaluation {
         let (ranking, alarms) = (Ranking::of(&is_attack, &self.attack_scores)?, confusion.alarms());
         let tallies = self.tally_attacks();
         let names = || self.classes.iter().cloned().enumerate();
+        // "dos" is neither right nor wrong for a row that is only labelled "attack".
+        let is_comparable = |class: usize| class == 0 || !self.differs_in_level;
+        let coarse =
+            |classes: &[u32]| classes.iter().map(|&class| class.min(1)).collect::<Vec<_>>();
+        let comparable = match self.differs_in_level {
+            true => &Confusion::of(2, &coarse(&self.actual), &coarse(&self.predicted))?,
+            false => &confusion,
+        };
         let class_report = |class: usize, outcomes: Outcomes| ClassReport {
-            recall: outcomes.recall(),
-            precision: outcomes.precision(),
-            f1: outcomes.f1(),
+            recall: outcomes.recall().filter(|_| is_comparable(class)),
+            precision: outcomes.precision().filter(|_| is_comparable(class)),
+            f1: outcomes.f1().filter(|_| is_comparable(class)),
             support: outcomes.support(),
             detection: Detection::of(&tallies[class..=class]),
             false_alarm_rate: ratio(confusion.count(0, class), alarms.negatives())
@@ -115,8 +128,8 @@ impl Evaluation {
             |actual| names().map(|(to, name)| (name, confusion.count(actual, to))).collect();
         Ok(Report {
             rows: confusion.rows(),
-            accuracy: confusion.accuracy(),
-            macro_f1: confusion.macro_f1(),
+            accuracy: comparable.accuracy(),
+            macro_f1: comparable.macro_f1(),
             kdd_cost: confusion.kdd_cost(&self.classes),
             binary: BinaryReport {
                 accuracy: alarms.accuracy(),
@@ -134,13 +147,13 @@ impl Evaluation {
         })
     }
 
-    /// For each class, its unseen and its seen attack rows.
-    fn tally_attacks(&self) -> Vec<[Tally; 2]> {
-        let mut tallies = vec![[Tally::default(); 2]; self.classes.len()];
-        let rows = self.actual.iter().zip(&self.predicted).zip(&self.is_seen);
-        for ((&actual, &predicted), &is_seen) in rows.filter(|((actual, _), _)| **actual != NORMAL)
-        {
-            let tally = &mut tallies[actual as usize][usize::from(is_seen)];
+    /// For each class, its attack rows that are unseen, seen, and not known to be either.
+    fn tally_attacks(&self) -> Vec<[Tally; 3]> {
+        let mut tallies = vec![[Tally::default(); 3]; self.classes.len()];
+        let rows = self.actual.iter().zip(&self.predicted).enumerate();
+        for (row, (&actual, &predicted)) in rows.filter(|(_, (actual, _))| **actual != NORMAL) {
+            let kind = self.is_seen.as_ref().map_or(2, |is_seen| usize::from(is_seen[row]));
+            let tally = &mut tallies[actual as usize][kind];
             tally.rows += 1;
             tally.alarms += u64::from(predicted != NORMAL);
         }
@@ -155,7 +168,7 @@ struct Tally {
 }
 
 impl Detection {
-    fn of(classes: &[[Tally; 2]]) -> Self {
+    fn of(classes: &[[Tally; 3]]) -> Self {
         let rate = |kinds: &[usize]| {
             let tallies = || classes.iter().flat_map(|class| kinds.iter().map(|&kind| class[kind]));
             ratio(
@@ -164,7 +177,7 @@ impl Detection {
             )
         };
         Self {
-            detection_rate: rate(&[0, 1]),
+            detection_rate: rate(&[0, 1, 2]),
             seen_detection_rate: rate(&[1]),
             unseen_detection_rate: rate(&[0]),
         }

@@ -144,7 +144,8 @@ fn detection_counts_any_alarm_and_parts_seen_from_unseen() {
         actual: vec![0, 0, 0, 0, 1, 1, 1, 1, 2],
         predicted: vec![0, 0, 1, 2, 1, 2, 0, 1, 0],
         attack_scores: vec![0.5; 9],
-        is_seen: vec![true, true, true, true, true, true, false, false, false],
+        is_seen: Some(vec![true, true, true, true, true, true, false, false, false]),
+        differs_in_level: false,
     };
     let report = evaluation.report().unwrap();
     let dos = &report.classes["dos"];

@@ -3,6 +3,7 @@
 mod arena;
 mod baselines;
 mod elm;
+mod formats;
 mod kernel;
 mod online;
 mod python;
@@ -21,6 +22,7 @@ const RACES: &[(&str, Race)] = &[
     ("fit", elm::fit),
     ("train", elm::train),
     ("read", elm::read),
+    ("zeek", formats::zeek),
     ("score", elm::score),
     ("precision", elm::precision),
     ("exact", kernel::exact),

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::dependence::independent;
 use super::moments::Moments;
 use super::{Categories, Encoder, Encoding, Number, Scaling, TASK_ROWS};
-use crate::names::{category_key, same_column};
+use crate::names::{Spelling, category_key, same_column};
 use crate::table::Dictionary;
 use crate::{Classes, DataError, Table};
 
@@ -144,7 +144,9 @@ fn vocabulary(column: &str, dictionary: &Dictionary, encoding: &Encoding) -> Vec
 /// Where the user's order for `column` puts `value`; last, if nowhere.
 fn place(encoding: &Encoding, column: &str, value: &str) -> usize {
     let order = encoding.orders.iter().find(|(name, _)| same_column(name, column));
-    let place = order.and_then(|(_, order)| order.iter().position(|v| category_key(v) == value));
+    let spelling = Spelling::of(column, None);
+    let is_value = |listed: &String| spelling.key(listed) == spelling.key(value);
+    let place = order.and_then(|(_, order)| order.iter().position(is_value));
     place.unwrap_or(usize::MAX)
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::encoded::{Encoded, Unfamiliar};
 pub use self::settings::{Categories, Encoding, Scaling};
-use crate::{Classes, DataError, Recipe, Table};
+use crate::{Classes, DataError, Recipe, Table, limits};
 
 /// Rows that one task encodes. Fixed, so that sums over them do not depend on the threads.
 const TASK_ROWS: usize = 4096;
@@ -80,6 +80,12 @@ impl Encoder {
         {
             return Err(DataError::OtherColumns);
         }
-        Ok(Encoded::new(self, table))
+        let encoded = Encoded::new(self, table);
+        let found = encoded.class_names().len();
+        if found > self.classes.names().len() + limits::CLASSES {
+            let column = table.recipe().label.clone().unwrap_or_default();
+            return Err(DataError::TooManyClasses { files: table.files(), column, found });
+        }
+        Ok(encoded)
     }
 }

@@ -1,55 +1,16 @@
 //! Turns the records of one chunk into numbers and codes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::Columns;
-use super::number::{DecimalMark, hint, is_missing};
+use foldhash::fast::RandomState;
+
+use super::digits::ShortNumbers;
+use super::formats::Sink;
+use super::number::{hint, is_missing};
+use super::plan::Plan;
 use super::record::Record;
-use crate::names::category_key;
-use crate::recipe::find_label;
 use crate::table::Cells;
-use crate::{Problem, Recipe, guards, limits};
-
-/// Where in one input's records the columns of a recipe are.
-pub(super) struct Plan {
-    names: Vec<String>,
-    numbers: Vec<usize>,
-    /// The categorical features, and then the label.
-    texts: Vec<usize>,
-    label: Option<usize>,
-    identifiers: Vec<usize>,
-}
-
-impl Plan {
-    pub fn new(
-        columns: &Columns,
-        recipe: &Recipe,
-        with_identifiers: bool,
-    ) -> Result<Self, Problem> {
-        let find_all = |names: &[String]| -> Result<Vec<usize>, Problem> {
-            names.iter().map(|name| columns.require(name)).collect()
-        };
-        let (numbers, mut texts) = (find_all(&recipe.numbers)?, find_all(&recipe.categories)?);
-        // Copies of a data set differ in what they call the label.
-        let label = match recipe.label.as_deref().map(|name| columns.require(name)) {
-            Some(Err(missing)) => {
-                let is_spare = |at| !numbers.contains(&at) && !texts.contains(&at);
-                Some(find_label(columns, is_spare)?.ok_or(missing)?)
-            }
-            found => found.transpose()?,
-        };
-        texts.extend(label);
-        let identifies = |&at: &usize| {
-            with_identifiers && guards::identifies(&columns.keys[at], &columns.first_values[at])
-        };
-        let identifiers = (0..columns.names.len()).filter(identifies).collect();
-        Ok(Self { names: columns.names.clone(), numbers, texts, label, identifiers })
-    }
-
-    pub fn identifier_names(&self) -> Vec<String> {
-        self.identifiers.iter().map(|&at| self.names[at].clone()).collect()
-    }
-}
+use crate::{Problem, limits};
 
 /// The rows of one chunk. Its codes index its own `values`.
 #[derive(Default)]
@@ -60,40 +21,122 @@ pub(crate) struct Piece {
     pub missing_cells: usize,
     pub identifier_text: String,
     pub identifier_ends: Vec<usize>,
+    /// How many lines of each kind were no rows.
+    pub passed_over: BTreeMap<&'static str, usize>,
+    /// The fields that are not among the columns.
+    pub new_fields: Vec<String>,
 }
 
 pub(super) struct PieceBuilder<'a> {
     plan: &'a Plan,
-    decimal_mark: DecimalMark,
-    codes: Vec<HashMap<Box<[u8]>, u32, foldhash::fast::RandomState>>,
+    numbers: ShortNumbers,
+    codes: Vec<Codes>,
     piece: Piece,
 }
 
+/// The code of each spelling in one column. Most are short enough to be looked up as one integer.
+#[derive(Clone, Default)]
+struct Codes {
+    short: HashMap<u64, u32, RandomState>,
+    long: HashMap<Box<[u8]>, u32, RandomState>,
+}
+
 impl<'a> PieceBuilder<'a> {
-    pub fn new(plan: &'a Plan, decimal_mark: DecimalMark) -> Self {
-        let piece = Piece { values: vec![Vec::new(); plan.texts.len()], ..Piece::default() };
-        Self { plan, decimal_mark, codes: vec![HashMap::default(); plan.texts.len()], piece }
+    /// For a chunk of this many `lines`.
+    pub fn new(plan: &'a Plan, lines: usize) -> Self {
+        // Blank lines are no rows, so this is a guess, and it must not be a wild one.
+        let room = |width: usize| ((lines + 1) * width).min(1 << 20);
+        let numbers = Vec::with_capacity(room(plan.numbers.len()));
+        let cells = Cells { rows: 0, numbers, codes: Vec::with_capacity(room(plan.texts.len())) };
+        let piece = Piece { cells, values: vec![Vec::new(); plan.texts.len()], ..Piece::default() };
+        let numbers = ShortNumbers::new(&plan.numbers, plan.decimal_mark.certain());
+        Self { plan, numbers, codes: vec![Codes::default(); plan.texts.len()], piece }
     }
 
-    /// Adds one row of a chunk of `chunk_bytes` bytes.
-    #[inline]
-    pub fn push(&mut self, record: &Record<'_>, chunk_bytes: usize) -> Result<(), Problem> {
-        let (plan, numbers) = (self.plan, &mut self.piece.cells.numbers);
-        if numbers.is_empty() {
-            numbers.reserve((chunk_bytes / record.bytes() * 9 / 8 + 1) * plan.numbers.len());
+    /// The code of field `at` in text column `column`.
+    #[inline(always)]
+    fn code(&mut self, column: usize, record: &Record<'_>, at: usize) -> Result<u32, Problem> {
+        let short = record.word(at).filter(|&(_, length)| length < 8);
+        let short =
+            short.map(|(word, length)| word & !(u64::MAX << (8 * length)) | (length as u64) << 56);
+        let known = match short {
+            Some(word) => self.codes[column].short.get(&word),
+            None => self.codes[column].long.get(record.field(at)),
+        };
+        if let Some(&code) = known {
+            return Ok(code);
         }
-        let start = numbers.len();
-        numbers.resize(start + plan.numbers.len(), 0.0);
-        for (number, &at) in numbers[start..].iter_mut().zip(&plan.numbers) {
-            *number = self.decimal_mark.parse(record.field(at)).ok_or_else(|| {
-                let value = record.text(at).into_owned();
-                Problem::NotANumber { column: plan.names[at].clone(), hint: hint(&value), value }
-            })?;
+        let code = self.add_value(column, record, at)?;
+        match short {
+            Some(word) => self.codes[column].short.insert(word, code),
+            None => self.codes[column].long.insert(record.field(at).into(), code),
+        };
+        Ok(code)
+    }
+
+    #[cold]
+    fn add_value(&mut self, column: usize, record: &Record<'_>, at: usize) -> Result<u32, Problem> {
+        let (text, field) = (&self.plan.texts[column], record.field(at));
+        let name = || self.plan.columns.names[at].clone();
+        if field.len() > limits::TEXT_BYTES {
+            return Err(Problem::LongText { column: name() });
         }
-        for (column, &at) in plan.texts.iter().enumerate() {
-            let code = match self.codes[column].get(record.field(at)) {
-                Some(&code) => code,
-                None => self.add_value(column, record)?,
+        let is_number = || text.is_undecided && self.plan.decimal_mark.parse(field).is_some();
+        let value = match text.spelling {
+            None if is_missing(field) => return Err(Problem::NoLabel { column: name() }),
+            None => record.text(at).into_owned(),
+            Some(_) if is_missing(field) || is_number() => String::new(),
+            Some(spelling) => spelling.key(&record.text(at)),
+        };
+        self.piece.values[column].push(value);
+        Ok(self.piece.values[column].len() as u32 - 1)
+    }
+
+    /// The rows so far, without one that failed part-way.
+    pub fn finish(mut self) -> Piece {
+        let cells = &mut self.piece.cells;
+        cells.numbers.truncate(cells.rows * self.plan.numbers.len());
+        cells.codes.truncate(cells.rows * self.plan.texts.len());
+        if 2 * cells.numbers.len() < cells.numbers.capacity() {
+            cells.numbers.shrink_to_fit();
+            cells.codes.shrink_to_fit();
+        }
+        for (text, values) in self.plan.texts.iter().zip(&mut self.piece.values) {
+            values.extend(text.column.is_none().then(String::new));
+        }
+        self.piece
+    }
+}
+
+/// Text in a numeric column is an error, unless the column is undecided.
+fn any_number(plan: &Plan, record: Record<'_>, at: usize) -> Result<f32, Problem> {
+    let undecided = || plan.texts.iter().any(|text| text.column == Some(at)).then_some(f32::NAN);
+    plan.decimal_mark.parse(record.field(at)).or_else(undecided).ok_or_else(|| {
+        let (column, value) = (plan.columns.names[at].clone(), record.text(at).into_owned());
+        Problem::NotANumber { column, hint: hint(&value), value }
+    })
+}
+
+impl Sink for PieceBuilder<'_> {
+    fn row(&mut self, record: Record<'_>) -> Result<(), Problem> {
+        let (plan, numbers) = (self.plan, self.numbers.read(record));
+        let mut missing = 0;
+        if numbers.iter().fold(false, |any, number| any | number.is_nan()) {
+            for (number, at) in numbers.iter_mut().zip(&plan.numbers).filter(|(x, _)| x.is_nan()) {
+                *number = at.map_or(Ok(f32::NAN), |at| any_number(plan, record, at))?;
+            }
+            missing = numbers.iter().filter(|number| number.is_nan()).count();
+        }
+        self.piece.cells.numbers.extend_from_slice(numbers);
+        for (column, text) in plan.texts.iter().enumerate() {
+            let code = match (text.column, plan.label_fallback) {
+                (None, _) => 0,
+                (Some(at), Some(coarse))
+                    if text.spelling.is_none() && is_missing(record.field(at)) =>
+                {
+                    self.code(column, &record, coarse)?
+                }
+                (Some(at), _) => self.code(column, &record, at)?,
             };
             self.piece.cells.codes.push(code);
         }
@@ -102,34 +145,15 @@ impl<'a> PieceBuilder<'a> {
             self.piece.identifier_ends.push(self.piece.identifier_text.len());
         }
         self.piece.cells.rows += 1;
+        self.piece.missing_cells += missing;
         Ok(())
     }
 
-    #[cold]
-    fn add_value(&mut self, column: usize, record: &Record<'_>) -> Result<u32, Problem> {
-        let at = self.plan.texts[column];
-        let (field, name) = (record.field(at), || self.plan.names[at].clone());
-        if field.len() > limits::TEXT_BYTES {
-            return Err(Problem::LongText { column: name() });
-        }
-        let value = match (Some(at) == self.plan.label, is_missing(field)) {
-            (true, true) => return Err(Problem::NoLabel { column: name() }),
-            (true, false) => record.text(at).into_owned(),
-            (false, true) => String::new(),
-            (false, false) => category_key(&record.text(at)),
-        };
-        let code = self.piece.values[column].len() as u32;
-        self.piece.values[column].push(value);
-        self.codes[column].insert(field.into(), code);
-        Ok(code)
+    fn pass_over(&mut self, kind: &'static str) {
+        *self.piece.passed_over.entry(kind).or_default() += 1;
     }
 
-    /// The rows so far, without one that failed part-way.
-    pub fn finish(mut self) -> Piece {
-        let cells = &mut self.piece.cells;
-        cells.numbers.truncate(cells.rows * self.plan.numbers.len());
-        cells.codes.truncate(cells.rows * self.plan.texts.len());
-        self.piece.missing_cells = cells.numbers.iter().filter(|number| number.is_nan()).count();
-        self.piece
+    fn new_field(&mut self, name: &str) {
+        self.piece.new_fields.push(name.to_owned());
     }
 }

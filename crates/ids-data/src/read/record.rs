@@ -1,35 +1,40 @@
-//! Splits delimited text into records, with quotes as RFC 4180 has them.
-//!
-//! Flow exports rarely quote, so a line without quotes is split in place by a branchless scan,
-//! which is several times as fast as a general CSV state machine.
+//! One row as every format hands it over: a field of text for each column.
 
 use std::borrow::Cow;
 
-use memchr::{memchr_iter, memchr3};
-
+use super::number::is_missing;
 use crate::Problem;
 
-/// The fields of one record.
+/// The fields of one row.
+#[derive(Clone, Copy)]
 pub(super) struct Record<'a> {
-    /// The fields, with one byte between neighbours.
     text: &'a [u8],
-    /// Where each field starts, and where one more would.
     starts: &'a [u32],
+    /// One past the end of each field, which in delimited text is the start of the next.
+    stops: &'a [u32],
 }
 
 impl<'a> Record<'a> {
-    pub fn len(&self) -> usize {
-        self.starts.len() - 1
+    /// Fields with one byte between neighbours. `starts` ends with where one more would start.
+    pub fn adjacent(text: &'a [u8], starts: &'a [u32]) -> Self {
+        Self { text, starts: &starts[..starts.len() - 1], stops: &starts[1..] }
     }
 
-    /// Its length as text, near enough.
-    pub fn bytes(&self) -> usize {
-        self.text.len() + 1
+    pub fn len(&self) -> usize {
+        self.starts.len()
     }
 
     #[inline]
     pub fn field(&self, at: usize) -> &'a [u8] {
-        &self.text[self.starts[at] as usize..self.starts[at + 1] as usize - 1]
+        &self.text[self.starts[at] as usize..self.stops[at] as usize - 1]
+    }
+
+    /// The eight bytes from the start of a field, if the text has so many, and the field's length.
+    #[inline(always)]
+    pub fn word(&self, at: usize) -> Option<(u64, usize)> {
+        let start = *self.starts.get(at)? as usize;
+        let word = self.text.get(start..start + 8)?.first_chunk()?;
+        Some((u64::from_le_bytes(*word), self.stops[at] as usize - 1 - start))
     }
 
     /// One field as text, without its padding.
@@ -38,125 +43,69 @@ impl<'a> Record<'a> {
     }
 
     /// How many fields there are, not counting empty ones at the end.
+    #[inline]
     pub fn filled_len(&self) -> usize {
         (0..self.len()).rfind(|&at| !self.field(at).trim_ascii().is_empty()).map_or(0, |at| at + 1)
     }
-}
 
-/// Walks over the records of some text.
-pub(super) struct Splitter<'a> {
-    text: &'a [u8],
-    separator: u8,
-    offset: usize,
-    starts: Vec<u32>,
-    unquoted: Vec<u8>,
-}
-
-impl<'a> Splitter<'a> {
-    pub fn new(text: &'a [u8], separator: u8) -> Self {
-        Self { text, separator, offset: 0, starts: Vec::new(), unquoted: Vec::new() }
-    }
-
-    /// Where the next record starts.
-    pub fn offset(&self) -> usize {
-        self.offset
-    }
-
+    /// Whether no field holds a value, as in an empty row or a row of dashes.
     #[inline]
-    pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Problem> {
-        let rest = &self.text[self.offset..];
-        if rest.is_empty() {
-            return Ok(None);
-        }
-        let end = memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
-        if rest.get(end) == Some(&b'"') {
-            let end = self.unquote(rest)?;
-            self.step_over(end);
-            return Ok(Some(Record { text: &self.unquoted, starts: &self.starts }));
-        }
-        self.step_over(end);
-        if self.starts.len() < end + 2 {
-            self.starts.resize(end + 2, 0);
-        }
-        let mut fields = 1;
-        for (after, &byte) in (1..).zip(&rest[..end]) {
-            self.starts[fields] = after;
-            fields += usize::from(byte == self.separator);
-        }
-        self.starts[fields] = end as u32 + 1;
-        Ok(Some(Record { text: &rest[..end], starts: &self.starts[..=fields] }))
+    pub fn is_blank(&self) -> bool {
+        (0..self.len()).all(|at| is_missing(self.field(at)))
     }
 
-    /// Moves past a record of `length` bytes and its line end.
-    fn step_over(&mut self, length: usize) {
-        let end = self.offset + length;
-        let line_end = if self.text[end..].starts_with(b"\r\n") { 2 } else { 1 };
-        self.offset = self.text.len().min(end + line_end);
+    /// Checks that there is a field for each of `names`, and nothing after them.
+    #[inline]
+    pub fn check_width(&self, names: &[String]) -> Result<(), Problem> {
+        let (found, expected) = (self.len(), names.len());
+        if found < expected {
+            Err(Problem::ShortRow { column: names[found].clone(), found, expected })
+        } else if found > expected && self.filled_len() > expected {
+            let column = names.last().cloned().unwrap_or_default();
+            Err(Problem::ExtraFields { column, found: self.filled_len(), expected })
+        } else {
+            Ok(())
+        }
     }
+}
 
-    /// Copies the first record of `text` without its quotes, and returns its length.
-    fn unquote(&mut self, text: &[u8]) -> Result<usize, Problem> {
-        let separator = self.separator;
-        let ends_field = |byte: u8| byte == separator || byte == b'\n' || byte == b'\r';
-        let skip_spaces =
-            |at: usize| at + text[at..].iter().take_while(|&&byte| byte == b' ').count();
-        self.unquoted.clear();
+/// A record that is put together field by field.
+#[derive(Default)]
+pub(super) struct Fields {
+    text: Vec<u8>,
+    starts: Vec<u32>,
+    stops: Vec<u32>,
+}
+
+impl Fields {
+    /// Starts again with `width` empty fields, and a copy of the `line` that they will be cut from.
+    pub fn reset(&mut self, width: usize, line: &[u8]) {
+        self.text.clear();
+        self.text.extend_from_slice(line);
         self.starts.clear();
+        self.starts.resize(width, 0);
+        self.stops.clear();
+        self.stops.resize(width, 1);
+    }
+
+    /// Sets a field to a part of the line.
+    #[inline]
+    pub fn cut(&mut self, at: usize, part: std::ops::Range<usize>) {
+        (self.starts[at], self.stops[at]) = (part.start as u32, part.end as u32 + 1);
+    }
+
+    pub fn set(&mut self, at: usize, field: &[u8]) {
+        self.text.extend_from_slice(field);
+        self.cut(at, self.text.len() - field.len()..self.text.len());
+    }
+
+    pub fn push(&mut self, field: &[u8]) {
         self.starts.push(0);
-        let mut at = 0;
-        loop {
-            at = skip_spaces(at);
-            if text.get(at) == Some(&b'"') {
-                let open = || Problem::OpenQuote { column: self.starts.len() };
-                loop {
-                    let length =
-                        text[at + 1..].iter().position(|&byte| byte == b'"').ok_or_else(open)?;
-                    self.unquoted.extend_from_slice(&text[at + 1..][..length]);
-                    at += length + 2;
-                    if text.get(at) != Some(&b'"') {
-                        break;
-                    }
-                    self.unquoted.push(b'"');
-                }
-                at = skip_spaces(at);
-                if text.get(at).is_some_and(|&byte| !ends_field(byte)) {
-                    return Err(open());
-                }
-            } else {
-                let length = text[at..].iter().take_while(|&&byte| !ends_field(byte)).count();
-                self.unquoted.extend_from_slice(&text[at..][..length]);
-                at += length;
-            }
-            self.unquoted.push(separator);
-            self.starts.push(self.unquoted.len() as u32);
-            if text.get(at) != Some(&separator) {
-                return Ok(at);
-            }
-            at += 1;
-        }
+        self.stops.push(1);
+        self.set(self.starts.len() - 1, field);
     }
-}
 
-/// The length of the whole lines that `text` starts with.
-pub(super) fn whole_lines(text: &[u8]) -> usize {
-    // A final CR may be half of a CRLF.
-    let text = text.strip_suffix(b"\r").unwrap_or(text);
-    memchr::memrchr2(b'\n', b'\r', text).map_or(0, |at| at + 1)
-}
-
-/// The length of the whole records that `text` starts with. A quoted field may hold line ends.
-pub(super) fn whole_records(text: &[u8], separator: u8) -> usize {
-    let lines = &text[..whole_lines(text)];
-    if memchr_iter(b'"', lines).count().is_multiple_of(2) {
-        return lines.len();
+    pub fn record(&self) -> Record<'_> {
+        Record { text: &self.text, starts: &self.starts, stops: &self.stops }
     }
-    let mut splitter = Splitter::new(lines, separator);
-    while let Ok(Some(_)) = splitter.next_record() {}
-    splitter.offset()
-}
-
-/// How many line ends `text` holds, be they LF, CRLF or CR.
-pub(super) fn count_lines(text: &[u8]) -> usize {
-    let lone_returns = memchr_iter(b'\r', text).filter(|&at| text.get(at + 1) != Some(&b'\n'));
-    memchr_iter(b'\n', text).count() + lone_returns.count()
 }

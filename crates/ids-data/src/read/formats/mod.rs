@@ -1,0 +1,179 @@
+//! The contract between the reader and a file format, and the list of formats.
+//!
+//! A text format is a function that recognises the head of an input, and a [`Body`] that hands
+//! over each row's fields. Packing, threads, types, guards and messages are the reader's work.
+
+mod arff;
+mod delimited;
+mod json;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod suricata;
+mod zeek;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use super::Columns;
+use super::lines::{count_lines, whole_lines};
+use super::number::DecimalMark;
+use super::record::Record;
+use super::sample::Sample;
+use crate::{DataError, Problem, Schema, limits};
+
+/// The first that knows a head reads it. Delimited text takes whatever is left.
+const TEXT_FORMATS: &[Recogniser] =
+    &[zeek::recognise, suricata::recognise, json::recognise, arff::recognise];
+
+pub(super) const BINARY_FORMATS: &[BinaryFormat] = &[
+    #[cfg(feature = "parquet")]
+    BinaryFormat { name: "parquet", magic: *b"PAR1", open: parquet::open },
+    #[cfg(not(feature = "parquet"))]
+    BinaryFormat {
+        name: "parquet",
+        magic: *b"PAR1",
+        open: |_| Err(io::Error::other("reading Parquet needs the `parquet` feature of ids-data")),
+    },
+];
+
+/// The bytes that a file's format and column types are judged by.
+pub(super) const HEAD_BYTES: usize = 1 << 20;
+
+/// A problem, after the offset of the row or header line that has it.
+pub(super) type Located<T> = Result<T, (usize, Problem)>;
+/// Gives `None` for the head of another format.
+type Recogniser = fn(&Head<'_>) -> Located<Option<Section>>;
+
+/// A format that is read by turning it into one of the text formats.
+pub(super) struct BinaryFormat {
+    pub name: &'static str,
+    pub magic: [u8; 4],
+    pub open: fn(File) -> io::Result<Box<dyn Read>>,
+}
+
+/// The start of an input.
+struct Head<'a> {
+    /// Whole lines.
+    text: &'a [u8],
+    schemas: &'a [Arc<Schema>],
+}
+
+/// A header and the rows under it: a whole file, or one of several logs that were joined.
+pub(super) struct Section {
+    pub file: String,
+    pub format: &'static str,
+    pub columns: Columns,
+    pub body: Arc<dyn Body>,
+    /// Where the rows start.
+    pub body_start: usize,
+    pub decimal_mark: DecimalMark,
+    /// The head went on past the header.
+    pub is_ready: bool,
+    /// It was judged by the first rows of a live pipe, and not by a whole head.
+    pub is_glimpse: bool,
+}
+
+impl Section {
+    fn new(
+        format: &'static str,
+        columns: Columns,
+        body_start: usize,
+        body: impl Body + 'static,
+    ) -> Self {
+        let (file, body, decimal_mark) = (String::new(), Arc::new(body), DecimalMark::Point);
+        Self {
+            file,
+            format,
+            columns,
+            body,
+            body_start,
+            decimal_mark,
+            is_ready: false,
+            is_glimpse: false,
+        }
+    }
+
+    pub fn at_header(&self, problem: Problem) -> DataError {
+        problem.at(&self.file, self.columns.line)
+    }
+}
+
+/// How the rows of one section are written. Many threads use it at once, each on a chunk.
+pub(super) trait Body: Send + Sync {
+    /// Hands each row of `text` to `sink`, with a field for each of `columns`.
+    fn read(&self, text: &[u8], columns: &Columns, sink: &mut dyn Sink) -> Located<()>;
+
+    /// The length of the whole rows that `text` starts with.
+    fn whole_rows(&self, text: &[u8]) -> usize {
+        whole_lines(text)
+    }
+
+    /// Where in `text` the header of a further section starts.
+    fn next_header(&self, _text: &[u8]) -> Option<usize> {
+        None
+    }
+
+    /// Whether a row may leave columns out.
+    fn is_sparse(&self) -> bool {
+        false
+    }
+}
+
+/// What takes the rows.
+pub(super) trait Sink {
+    fn row(&mut self, record: Record<'_>) -> Result<(), Problem>;
+
+    /// Counts a line that is no row, by a plural such as "totals rows".
+    fn pass_over(&mut self, _kind: &'static str) {}
+
+    /// A row has a field that is not among the columns.
+    fn new_field(&mut self, _name: &str) {}
+}
+
+/// Works out the format, the columns and the schema of the input that starts with `pending`. An
+/// error comes with its line.
+pub(super) fn recognise(
+    pending: &[u8],
+    is_whole: bool,
+    schemas: &[Arc<Schema>],
+) -> Result<Section, (usize, Problem)> {
+    if pending.iter().take(256).filter(|&&byte| byte < b'\t').count() > 8 {
+        return Err((1, Problem::NotText));
+    }
+    let text = if is_whole { pending } else { &pending[..whole_lines(pending)] };
+    let head = Head { text, schemas };
+    let known = TEXT_FORMATS.iter().find_map(|recognise| recognise(&head).transpose());
+    let mut section = known.unwrap_or_else(|| delimited::recognise(&head)).map_err(|error| {
+        let is_cut = pending.len() - text.len() > limits::ROW_BYTES / 2;
+        let (offset, problem) = if is_cut { (text.len(), Problem::LongRow) } else { error };
+        (1 + count_lines(&text[..offset]), problem)
+    })?;
+    let columns = &mut section.columns;
+    if columns.names.len() > limits::COLUMNS {
+        return Err((columns.line, Problem::TooManyColumns));
+    }
+    if let Some(schema) = schemas.iter().find(|schema| schema.matches(columns)) {
+        columns.adopt(schema);
+    }
+
+    let body = first_rows(&text[section.body_start..]);
+    let body = &body[..section.body.next_header(body).unwrap_or(body.len())];
+    let mut sample = Sample::new(columns.names.len(), count_lines(body));
+    // A bad row ends the sample. It is reported when it is read in earnest.
+    let is_broken = section.body.read(body, columns, &mut sample).is_err();
+    section.is_ready = is_broken || sample.rows() > 0;
+    let values = (0..columns.names.len()).flat_map(|at| sample.values(at));
+    section.decimal_mark = section.decimal_mark.given(values);
+    columns.sample = sample;
+    Ok(section)
+}
+
+/// The same rows whether they came from a file, a pipe or an archive.
+fn first_rows(body: &[u8]) -> &[u8] {
+    const BYTES: usize = HEAD_BYTES / 2;
+    match body.get(..BYTES).map(whole_lines) {
+        None | Some(0) => body,
+        Some(length) => &body[..length],
+    }
+}

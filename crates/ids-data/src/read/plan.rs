@@ -1,0 +1,76 @@
+//! Where in one section's records the columns of a recipe are.
+
+use super::Columns;
+use super::formats::Section;
+use super::number::DecimalMark;
+use crate::names::Spelling;
+use crate::{Problem, Recipe, guards, label};
+
+pub(super) struct Plan {
+    /// The section's columns, and those that its rows may yet turn out to have.
+    pub columns: Columns,
+    pub decimal_mark: DecimalMark,
+    /// The column of each numeric feature, if there is one.
+    pub numbers: Vec<Option<usize>>,
+    /// The categorical features, and then the label.
+    pub texts: Vec<Text>,
+    /// The coarser label, for rows that have no finer one.
+    pub label_fallback: Option<usize>,
+    pub identifiers: Vec<usize>,
+}
+
+pub(super) struct Text {
+    pub column: Option<usize>,
+    /// `None` for the label, which is kept as it is written.
+    pub spelling: Option<Spelling>,
+    /// It is read as numbers too, until the whole column shows which it is.
+    pub is_undecided: bool,
+}
+
+impl Plan {
+    pub fn new(
+        section: &Section,
+        recipe: &Recipe,
+        with_identifiers: bool,
+    ) -> Result<Self, Problem> {
+        let mut columns = section.columns.clone();
+        // A live pipe's first row may lack a key that later rows have.
+        let found = recipe.features().filter(|name| columns.find(name).is_some()).count();
+        let may_come = section.is_glimpse && 2 * found > recipe.features().count();
+        let mut place = |name: &String| match columns.require(name) {
+            Err(_) if columns.is_keyed && (may_come || recipe.optional.contains(name)) => {
+                Ok(Some(columns.add(name)))
+            }
+            Err(_) if recipe.optional.contains(name) => Ok(None),
+            found => found.map(Some),
+        };
+        let numbers: Vec<_> = recipe.numbers.iter().map(&mut place).collect::<Result<_, _>>()?;
+        let text = |name: &String| {
+            let (column, spelling) =
+                (place(name)?, Some(Spelling::of(name, recipe.schema.as_ref())));
+            Ok(Text { column, spelling, is_undecided: recipe.numbers.contains(name) })
+        };
+        let mut texts: Vec<_> = recipe.categories.iter().map(text).collect::<Result<_, _>>()?;
+
+        let mut label_fallback = None;
+        if let Some(name) = &recipe.label {
+            let is_spare = |at| {
+                !numbers.contains(&Some(at)) && texts.iter().all(|text| text.column != Some(at))
+            };
+            // Copies of a data set differ in what they call the label.
+            let column = columns
+                .require(name)
+                .or_else(|missing| label::find(&columns, is_spare)?.ok_or(missing))?;
+            label_fallback = label::fallback(&columns, column, is_spare);
+            texts.push(Text { column: Some(column), spelling: None, is_undecided: false });
+        }
+        let identifies = |&at: &usize| with_identifiers && guards::identifies(&columns, at);
+        let identifiers = (0..columns.names.len()).filter(identifies).collect();
+        let decimal_mark = section.decimal_mark;
+        Ok(Self { columns, decimal_mark, numbers, texts, label_fallback, identifiers })
+    }
+
+    pub fn identifier_names(&self) -> Vec<String> {
+        self.identifiers.iter().map(|&at| self.columns.names[at].clone()).collect()
+    }
+}

@@ -1,0 +1,181 @@
+//! From inputs to streams of text: through folders, archives and compression.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use super::companions::is_companion;
+use super::formats::BINARY_FORMATS;
+use crate::{DataError, Input, limits};
+
+/// Where a stream comes from.
+#[derive(Clone)]
+pub(super) struct Origin {
+    pub name: String,
+    /// It was found in a folder or an archive, and not named by the user.
+    pub is_found: bool,
+    /// Its next bytes may be a long time coming.
+    pub may_be_live: bool,
+    /// The binary format that it was turned into text from.
+    pub binary_format: Option<&'static str>,
+    depth: usize,
+}
+
+impl Origin {
+    pub fn failed(&self, cause: impl Into<io::Error>) -> DataError {
+        DataError::Io { file: self.name.clone(), cause: cause.into() }
+    }
+}
+
+/// What the streams are handed to, in order.
+pub(super) trait Visitor {
+    /// Reads one stream of UTF-8.
+    fn read(&mut self, origin: &Origin, text: &mut dyn Read) -> Result<(), DataError>;
+    fn skip(&mut self, name: &str, reason: &str) -> Result<(), DataError>;
+}
+
+pub(super) fn walk(inputs: &[Input], visitor: &mut dyn Visitor) -> Result<(), DataError> {
+    let mut walk = Walk { visitor, seen: HashSet::new() };
+    for input in inputs {
+        let (name, may_be_live) = (input.name(), matches!(input, Input::Stdin));
+        let origin = Origin { name, is_found: false, may_be_live, binary_format: None, depth: 0 };
+        match input {
+            Input::Path(path) => walk.path(path, origin),
+            Input::Stdin => walk.once("-".into(), origin, |walk, origin| {
+                walk.unpack(origin, &mut io::stdin(), None)
+            }),
+            Input::Bytes(_, bytes) => walk.unpack(origin, &mut &bytes[..], None),
+        }?;
+    }
+    Ok(())
+}
+
+struct Walk<'a> {
+    visitor: &'a mut dyn Visitor,
+    seen: HashSet<PathBuf>,
+}
+
+impl Walk<'_> {
+    /// Rows that were read twice would count double, and a link to a parent folder would never end.
+    fn once(
+        &mut self,
+        identity: PathBuf,
+        origin: Origin,
+        read: impl FnOnce(&mut Self, Origin) -> Result<(), DataError>,
+    ) -> Result<(), DataError> {
+        if self.seen.insert(identity) {
+            read(self, origin)
+        } else {
+            self.visitor.skip(&origin.name, "it was given twice")
+        }
+    }
+
+    fn path(&mut self, path: &Path, origin: Origin) -> Result<(), DataError> {
+        let identity = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        self.once(identity, origin, |walk, origin| {
+            let kind = fs::metadata(path).map_err(|cause| origin.failed(cause))?;
+            if kind.is_dir() {
+                return walk.folder(path, &origin);
+            }
+            if origin.is_found && !kind.is_file() {
+                return walk.visitor.skip(&origin.name, "it is not a plain file");
+            }
+            let file = File::open(path).map_err(|cause| origin.failed(cause))?;
+            let origin = Origin { may_be_live: !kind.is_file(), ..origin };
+            walk.unpack(origin, &mut &file, kind.is_file().then_some(&file))
+        })
+    }
+
+    fn folder(&mut self, path: &Path, origin: &Origin) -> Result<(), DataError> {
+        let list = || fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
+        let mut paths: Vec<PathBuf> = list().map_err(|cause| origin.failed(cause))?;
+        paths.sort();
+        for path in paths {
+            let name = path.display().to_string();
+            if is_companion(&path.file_name().unwrap_or_default().to_string_lossy()) {
+                self.visitor.skip(&name, "it is not data")?;
+            } else {
+                self.path(&path, Origin { name, is_found: true, ..origin.clone() })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the wrappings off `raw`. `file` holds the same bytes, if any file does.
+    fn unpack(
+        &mut self,
+        origin: Origin,
+        raw: &mut dyn Read,
+        file: Option<&File>,
+    ) -> Result<(), DataError> {
+        let failed = |cause| origin.failed(cause);
+        if origin.depth > limits::PACKING {
+            let cause = format!("it is packed over {} times; unpack it first", limits::PACKING);
+            return Err(failed(io::Error::other(cause)));
+        }
+        let mut magic = Vec::new();
+        raw.take(4).read_to_end(&mut magic).map_err(failed)?;
+        let (mut whole, inner) =
+            (Cursor::new(&magic).chain(raw), Origin { depth: origin.depth + 1, ..origin.clone() });
+        match magic[..] {
+            [0x1f, 0x8b, ..] => self.unpack(inner, &mut MultiGzDecoder::new(whole), None),
+            // The second is a frame to be skipped, with which pzstd starts.
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+                self.unpack(inner, &mut zstd::Decoder::new(whole).map_err(failed)?, None)
+            }
+            [b'P', b'K', 3, 4] => self.archive(&inner, seekable(&mut whole, file).map_err(failed)?),
+            _ => match BINARY_FORMATS.iter().find(|format| magic == format.magic) {
+                Some(format) => {
+                    let text = seekable(&mut whole, file).and_then(format.open).map_err(failed);
+                    let origin = Origin { binary_format: Some(format.name), ..inner };
+                    self.visitor.read(&origin, &mut text?)
+                }
+                None => {
+                    let mut decoder = DecodeReaderBytesBuilder::new();
+                    let mut text = decoder.utf8_passthru(true).strip_bom(true).build(whole);
+                    self.visitor.read(&origin, &mut text)
+                }
+            },
+        }
+    }
+
+    fn archive(&mut self, origin: &Origin, file: File) -> Result<(), DataError> {
+        let mut zip = zip::ZipArchive::new(BufReader::new(file)).map_err(|e| origin.failed(e))?;
+        let named = |at| Some((zip.name_for_index(at)?.ok()?.into_owned(), at));
+        let mut members: Vec<(String, usize)> = (0..zip.len()).filter_map(named).collect();
+        members.sort();
+        if members.iter().any(|(name, _)| name == "[Content_Types].xml" || name == "content.xml") {
+            let cause = "this is a workbook or a document; save the table as CSV";
+            return Err(origin.failed(io::Error::other(cause)));
+        }
+        for (member, at) in members.into_iter().filter(|(name, _)| !name.ends_with('/')) {
+            let name = format!("{}/{member}", origin.name);
+            if member.split('/').any(is_companion) {
+                self.visitor.skip(&name, "it is not data")?;
+                continue;
+            }
+            let origin = Origin { name, is_found: true, may_be_live: false, ..origin.clone() };
+            let mut bytes = zip.by_index(at).map_err(|cause| origin.failed(cause))?;
+            self.unpack(origin, &mut bytes, None)?;
+        }
+        Ok(())
+    }
+}
+
+/// The bytes of `stream` as a file: `file`, or else a private temporary one.
+fn seekable(stream: &mut dyn Read, file: Option<&File>) -> io::Result<File> {
+    let mut file = match file {
+        Some(file) => file.try_clone()?,
+        None => {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(stream, &mut copy)?;
+            copy
+        }
+    };
+    file.rewind()?;
+    Ok(file)
+}
