@@ -58,9 +58,7 @@ fn product_rate(arena: &Arena<'_>) -> Result<f64> {
 
 /// Builds `ids` as a user would, and returns its path.
 pub fn built_binary() -> Result<PathBuf> {
-    succeed(
-        cargo("build --release --package ids-cli --target-dir").arg(checkout().join("target")),
-    )?;
+    succeed(cargo("build --release --workspace --target-dir").arg(checkout().join("target")))?;
     Ok(checkout().join("target/release/ids"))
 }
 

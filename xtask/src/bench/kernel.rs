@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use ids_core::conformance::agreement;
-use ids_core::{Classifier, Learner, Run};
+use ids_core::{Classifier, FitError, Learner, Run};
 use ids_elm::Ridge;
-use ids_kernel::tuning::{AnalyticSearch, PaperSearch, Search, tune};
+use ids_kernel::tuning::{AnalyticSearch, PaperSearch, Point, Search, tune};
 use ids_kernel::{KernelElm, Method, TunedKernelElm, Width};
 use serde_json::json;
 
@@ -12,6 +12,9 @@ use super::arena::{Arena, fastest, percent};
 
 const WIDTH: f64 = 4.0;
 const RIDGE: f64 = 0.01;
+
+/// The Q² of some widths.
+type Measure<'a> = dyn Fn(&[f64]) -> Result<f64, FitError> + Sync + 'a;
 
 fn fixed(method: Method) -> KernelElm {
     KernelElm {
@@ -58,32 +61,38 @@ pub fn landmarks(arena: &mut Arena<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Our tuner against the paper's, on one sample of KDDTrain+ and under the paper's own measure.
+/// Our tuner against the paper's, on one sample of KDDTrain+, under each tuner's own measure.
 pub fn tuners(arena: &mut Arena<'_>) -> Result<()> {
-    let (settings, run) =
-        (TunedKernelElm { sample: 400, ..TunedKernelElm::default() }, Run::new(1));
-    let sample = settings.tuning_sample(&arena.train, &run)?;
-    let start = sample.best_shared_width()?;
-    let q2 = |widths: &[f64]| sample.kpls_q2(widths, settings.components);
-    let (theirs, paper) =
-        fastest(|| tune(PaperSearch::new(q2, &start.widths)?, settings.iterations, &run))?;
-    let goal = paper.q2[paper.q2.len() - 1];
-    let (ours, ()) = fastest(|| {
-        let mut search = AnalyticSearch::new(&sample, &start)?;
-        for _ in 0..settings.iterations {
-            search.step()?;
-            if q2(search.widths())? <= goal {
-                return Ok(());
+    for rows in [400, 1000] {
+        let (settings, run) =
+            (TunedKernelElm { sample: rows, ..TunedKernelElm::default() }, Run::new(1));
+        let sample = settings.tuning_sample(&arena.train, &run)?;
+        let start = sample.best_shared_width()?;
+        let kpls = |widths: &[f64]| sample.kpls_q2(widths, settings.components);
+        let kelm = |widths: &[f64]| {
+            Ok(sample.residuals(Point { widths: widths.to_vec(), ridge: start.ridge })?.q2)
+        };
+        for (measure, q2) in [("K-PLS", &kpls as &Measure<'_>), ("kernel ELM", &kelm)] {
+            let (theirs, paper) =
+                fastest(|| tune(PaperSearch::new(q2, &start.widths)?, settings.iterations, &run))?;
+            let goal = paper.q2[paper.q2.len() - 1];
+            let (ours, reached) = fastest(|| {
+                let mut search = AnalyticSearch::new(&sample, &start)?;
+                for _ in 0..settings.iterations {
+                    search.step()?;
+                    if q2(search.widths())? <= goal {
+                        return anyhow::Ok(true);
+                    }
+                }
+                Ok(false)
+            })?;
+            let job = format!("Reach the paper's tuner's last {measure} Q², {rows} rows");
+            if reached {
+                arena.race(&job, ours, "the paper's tuner", theirs, 10.0);
+            } else {
+                arena.check(&job, "not reached".to_owned(), "10x, missed");
             }
         }
-        anyhow::bail!("our tuner did not reach the paper's Q² of {goal}")
-    })?;
-    arena.race(
-        "Reach the paper's tuner's last Q², 400 rows",
-        ours,
-        "the paper's tuner",
-        theirs,
-        10.0,
-    );
+    }
     Ok(())
 }
