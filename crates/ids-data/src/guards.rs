@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
 
-use crate::label;
 use crate::names::{PROTOCOLS, category_key};
 use crate::read::{Columns, looks_numeric};
+use crate::{label, parse_time};
 
 const ROW_NUMBERS: [&str; 13] = [
     "",
@@ -172,6 +172,14 @@ pub(crate) fn identifies(columns: &Columns, at: usize) -> bool {
             Leak::of(columns, at),
             Some(Leak::FlowId | Leak::Address | Leak::SourcePort | Leak::Time)
         )
+}
+
+/// The first column that holds a time with one reading.
+pub(crate) fn time_column(columns: &Columns) -> Option<usize> {
+    (0..columns.names.len()).find(|&at| {
+        Leak::of(columns, at) == Some(Leak::Time)
+            && columns.sample.mostly(at, |value| parse_time(value.as_bytes()).is_some())
+    })
 }
 
 /// Whether its numbers are names, as those of ports and protocols are. Port 81 is not near port 80.

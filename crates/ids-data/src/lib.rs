@@ -27,6 +27,7 @@ mod schema;
 mod settle;
 pub mod simulate;
 mod table;
+mod time;
 
 pub use classes::{ClassLevel, Classes, NORMAL_NAME};
 pub use encode::{Categories, Encoded, Encoder, Encoding, Scaling, Unfamiliar};
@@ -37,3 +38,4 @@ pub use recipe::{ReadOptions, Recipe};
 pub use repeats::Repeats;
 pub use schema::Schema;
 pub use table::Table;
+pub use time::parse_time;

@@ -30,6 +30,7 @@ pub struct Table {
     runs: Vec<(usize, Run)>,
     rows: usize,
     missing_cells: usize,
+    timed_rows: usize,
     resident_bytes: usize,
     spill: Option<Mutex<File>>,
     identifier_names: Vec<String>,
@@ -43,6 +44,8 @@ pub(crate) struct Cells {
     pub rows: usize,
     pub numbers: Vec<f32>,
     pub codes: Vec<u32>,
+    /// The time of each row; fewer than the rows if some have none.
+    pub times: Vec<f64>,
 }
 
 impl Cells {
@@ -54,7 +57,7 @@ impl Cells {
 #[derive(Debug)]
 enum Run {
     Resident(Cells),
-    Spilled { rows: usize, offset: u64 },
+    Spilled { rows: usize, times: usize, offset: u64 },
 }
 
 impl Table {
@@ -79,6 +82,7 @@ impl Table {
             runs: Vec::new(),
             rows: 0,
             missing_cells: 0,
+            timed_rows: 0,
             resident_bytes: 0,
             spill: None,
             identifier_names,
@@ -137,6 +141,22 @@ impl Table {
         Ok(labels)
     }
 
+    /// The time of each row, as [`parse_time`](crate::parse_time) gives it, if every row has one.
+    /// A table read for [`Purpose::Detect`] has none.
+    pub fn times(&self) -> Result<Option<Vec<f64>>, DataError> {
+        self.times_of(0..self.rows)
+    }
+
+    /// As [`Table::times`], for the rows numbered `rows`.
+    pub fn times_of(&self, rows: Range<usize>) -> Result<Option<Vec<f64>>, DataError> {
+        if self.is_empty() || self.timed_rows < self.rows {
+            return Ok(None);
+        }
+        let mut times = Vec::with_capacity(rows.len());
+        self.visit(rows, |cells, wanted| times.extend_from_slice(&cells.times[wanted]))?;
+        Ok(Some(times))
+    }
+
     /// The columns that identify a connection, such as its time and addresses. Only a table read
     /// for [`Purpose::Detect`] has any.
     pub fn identifier_names(&self) -> &[String] {
@@ -171,8 +191,7 @@ impl Table {
     pub fn spilled(mut self) -> Result<Self, DataError> {
         for (start, mut run) in std::mem::take(&mut self.runs) {
             if let Run::Resident(cells) = &run {
-                let offset = self.write_out(cells).map_err(DataError::Spill)?;
-                run = Run::Spilled { rows: cells.rows, offset };
+                run = self.write_out(cells).map_err(DataError::Spill)?;
             }
             self.runs.push((start, run));
         }
@@ -234,17 +253,19 @@ impl Table {
         }
         let (start, rows) = (self.rows, cells.rows);
         self.rows += rows;
-        self.resident_bytes += 4 * (cells.numbers.len() + cells.codes.len());
+        self.resident_bytes +=
+            4 * (cells.numbers.len() + cells.codes.len() + 2 * cells.times.len());
+        self.timed_rows += cells.times.len();
         let run = if self.resident_bytes <= RESIDENT_BYTES {
             Run::Resident(cells)
         } else {
-            Run::Spilled { rows, offset: self.write_out(&cells).map_err(DataError::Spill)? }
+            self.write_out(&cells).map_err(DataError::Spill)?
         };
         self.runs.push((start, run));
         Ok(())
     }
 
-    fn write_out(&mut self, cells: &Cells) -> io::Result<u64> {
+    fn write_out(&mut self, cells: &Cells) -> io::Result<Run> {
         let file = match &mut self.spill {
             Some(file) => file,
             empty => empty.insert(Mutex::new(tempfile::tempfile()?)),
@@ -253,13 +274,14 @@ impl Table {
         let offset = file.seek(SeekFrom::End(0))?;
         file.write_all(bytemuck::cast_slice(&cells.numbers))?;
         file.write_all(bytemuck::cast_slice(&cells.codes))?;
-        Ok(offset)
+        file.write_all(bytemuck::cast_slice(&cells.times))?;
+        Ok(Run::Spilled { rows: cells.rows, times: cells.times.len(), offset })
     }
 
     fn load<'a>(&self, run: &'a Run) -> Result<Cow<'a, Cells>, DataError> {
-        let (rows, offset) = match run {
+        let (rows, mut times, offset) = match run {
             Run::Resident(cells) => return Ok(Cow::Borrowed(cells)),
-            Run::Spilled { rows, offset } => (*rows, *offset),
+            Run::Spilled { rows, times, offset } => (*rows, vec![0.0; *times], *offset),
         };
         let mut numbers = vec![0.0; rows * self.recipe.numbers.len()];
         let mut codes = vec![0; rows * self.dictionaries.len()];
@@ -268,28 +290,39 @@ impl Table {
             (file.seek(SeekFrom::Start(offset)))
                 .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(&mut numbers)))
                 .and_then(|()| file.read_exact(bytemuck::cast_slice_mut(&mut codes)))
+                .and_then(|()| file.read_exact(bytemuck::cast_slice_mut(&mut times)))
                 .map_err(DataError::Spill)?;
         }
-        Ok(Cow::Owned(Cells { rows, numbers, codes }))
+        Ok(Cow::Owned(Cells { rows, numbers, codes, times }))
     }
 
     /// A copy of the rows numbered `rows`.
     pub(crate) fn cells(&self, rows: Range<usize>) -> Result<Cells, DataError> {
         let numbers = Vec::with_capacity(rows.len() * self.recipe.numbers.len());
         let mut out = Cells { numbers, ..Cells::default() };
+        self.visit(rows, |cells, wanted| self.copy_rows(cells, wanted, &mut out))?;
+        Ok(out)
+    }
+
+    /// Calls `each` with every run that holds some of `rows`, and their places in it.
+    fn visit(
+        &self,
+        rows: Range<usize>,
+        mut each: impl FnMut(&Cells, Range<usize>),
+    ) -> Result<(), DataError> {
         let first = self.runs.partition_point(|(start, _)| *start <= rows.start).saturating_sub(1);
         for (start, run) in self.runs[first..].iter().take_while(|(start, _)| *start < rows.end) {
             let cells = self.load(run)?;
-            let wanted = rows.start.saturating_sub(*start)..cells.rows.min(rows.end - start);
-            self.copy_rows(&cells, wanted, &mut out);
+            each(&cells, rows.start.saturating_sub(*start)..cells.rows.min(rows.end - start));
         }
-        Ok(out)
+        Ok(())
     }
 
     fn copy_rows(&self, from: &Cells, rows: Range<usize>, to: &mut Cells) {
         let (numbers, codes) = (self.recipe.numbers.len(), self.dictionaries.len());
         to.numbers.extend_from_slice(&from.numbers[rows.start * numbers..rows.end * numbers]);
         to.codes.extend_from_slice(&from.codes[rows.start * codes..rows.end * codes]);
+        to.times.extend_from_slice(from.times.get(rows.clone()).unwrap_or_default());
         to.rows += rows.len();
     }
 }

@@ -186,3 +186,14 @@ fn a_user_s_schema_travels_with_the_recipe() {
     let test = Table::read_like(&[Input::bytes("later", "1,9,20,ok\n")], table.recipe()).unwrap();
     assert_eq!(rows_like(&table, &test), ["[9.0] [1] normal"]);
 }
+
+#[test]
+fn a_table_keeps_its_times_only_if_every_row_has_one() {
+    let csv =
+        "ts,bytes,label\n1700000002,1,normal\n2023-11-14 22:13:20,2,scan\n1700000001,3,normal\n";
+    let table = read(csv).spilled().unwrap();
+    assert_eq!(table.times().unwrap().unwrap(), [1_700_000_002.0, 1.7e9, 1_700_000_001.0]);
+    let last = table.filter(|row| row == 2).unwrap();
+    assert_eq!(last.times().unwrap().unwrap(), [1_700_000_001.0]);
+    assert_eq!(read(format!("{csv},4,normal\n")).times().unwrap(), None);
+}

@@ -10,7 +10,7 @@ use super::number::{hint, is_missing};
 use super::plan::Plan;
 use super::record::Record;
 use crate::table::Cells;
-use crate::{Problem, limits};
+use crate::{Problem, limits, parse_time};
 
 /// The rows of one chunk. Its codes index its own `values`.
 #[derive(Default)]
@@ -47,7 +47,8 @@ impl<'a> PieceBuilder<'a> {
         // Blank lines are no rows, so this is a guess, and it must not be a wild one.
         let room = |width: usize| ((lines + 1) * width).min(1 << 20);
         let numbers = Vec::with_capacity(room(plan.numbers.len()));
-        let cells = Cells { rows: 0, numbers, codes: Vec::with_capacity(room(plan.texts.len())) };
+        let codes = Vec::with_capacity(room(plan.texts.len()));
+        let cells = Cells { numbers, codes, ..Cells::default() };
         let piece = Piece { cells, values: vec![Vec::new(); plan.texts.len()], ..Piece::default() };
         let numbers = ShortNumbers::new(&plan.numbers, plan.decimal_mark.certain());
         Self { plan, numbers, codes: vec![Codes::default(); plan.texts.len()], piece }
@@ -144,6 +145,7 @@ impl Sink for PieceBuilder<'_> {
             self.piece.identifier_text.push_str(&record.text(at));
             self.piece.identifier_ends.push(self.piece.identifier_text.len());
         }
+        self.piece.cells.times.extend(plan.time.and_then(|at| parse_time(record.field(at))));
         self.piece.cells.rows += 1;
         self.piece.missing_cells += missing;
         Ok(())

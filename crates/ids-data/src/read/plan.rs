@@ -17,6 +17,7 @@ pub(super) struct Plan {
     /// The coarser label, for rows that have no finer one.
     pub label_fallback: Option<usize>,
     pub identifiers: Vec<usize>,
+    pub time: Option<usize>,
 }
 
 pub(super) struct Text {
@@ -66,8 +67,9 @@ impl Plan {
         }
         let identifies = |&at: &usize| with_identifiers && guards::identifies(&columns, at);
         let identifiers = (0..columns.names.len()).filter(identifies).collect();
+        let time = if with_identifiers { None } else { guards::time_column(&columns) };
         let decimal_mark = section.decimal_mark;
-        Ok(Self { columns, decimal_mark, numbers, texts, label_fallback, identifiers })
+        Ok(Self { columns, decimal_mark, numbers, texts, label_fallback, identifiers, time })
     }
 
     pub fn identifier_names(&self) -> Vec<String> {

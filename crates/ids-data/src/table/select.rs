@@ -41,7 +41,7 @@ impl Table {
         for cells in self.runs() {
             let cells = cells?;
             let (numbers, codes) = (kept(&cells.numbers, numbers), kept(&cells.codes, &texts));
-            let cells = Cells { rows: cells.rows, numbers, codes };
+            let cells = Cells { rows: cells.rows, numbers, codes, times: cells.times.clone() };
             table.missing_cells += cells.missing();
             table.push(cells)?;
         }
