@@ -8,6 +8,7 @@ use clap::Subcommand;
 use ids_core::Seed;
 use ids_data::simulate::{self, Part};
 use ids_data::{Input, ReadOptions, Table};
+use ids_flow::simulate as captures;
 
 use crate::download::download;
 use crate::manifest::{DataFile, Manifest};
@@ -28,7 +29,7 @@ pub enum Task {
         /// Only files whose path starts like this
         only: Vec<String>,
     },
-    /// Write simulated traffic, shaped like NSL-KDD, to datasets/simulated/
+    /// Write simulated rows, shaped like NSL-KDD, and two captures to datasets/simulated/
     Simulate,
 }
 
@@ -53,6 +54,14 @@ pub fn run(task: Task, store: &Store) -> Result<()> {
             for (name, _, rows) in SIMULATED {
                 fs::write(store.path(name), simulated(name).unwrap_or_default())?;
                 println!("wrote {rows} simulated rows to {}", store.path(name).display());
+            }
+            let (clean, scan) = (captures::clean(Seed(1)), captures::scanned(Seed(1)));
+            for (name, recording) in
+                [("simulated/clean.pcap", clean), ("simulated/scan.pcap", scan)]
+            {
+                let (path, packets) = (store.path(name), recording.packets.len());
+                fs::write(&path, recording.pcap())?;
+                println!("wrote {packets} simulated packets to {}", path.display());
             }
         }
     }
