@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use ids_data::{ClassLevel, Encoded, Encoding, Input, ReadOptions, Table};
+use ids_data::{ClassLevel, DataError, Encoded, Encoding, Input, Purpose, ReadOptions, Table};
+use ids_flow::{Rules, kdd};
 
 use crate::text::{count, note};
 
@@ -32,6 +33,24 @@ pub struct DataFlags {
     /// A TOML file that describes the data set
     #[arg(long, value_name = "FILE")]
     schema: Vec<PathBuf>,
+    /// Use only the 28 of KDD's features that packets give, so that the model can score captures
+    #[arg(long)]
+    packet_features: bool,
+}
+
+#[derive(clap::Args)]
+pub struct LabelsFlag {
+    /// A table that labels connections by address, port and time
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+}
+
+impl LabelsFlag {
+    /// Reads all of `paths`, whatever their kind.
+    pub fn read(&self, paths: &[PathBuf], purpose: Purpose<'_>) -> Result<Table, DataError> {
+        let labels = self.labels.as_deref().map(Rules::load).transpose()?;
+        ids_flow::read(&inputs(paths), purpose, labels.as_ref())
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -47,14 +66,24 @@ enum Level {
 impl DataFlags {
     /// How to read the data, and the default encoding with these classes.
     pub fn resolve(self) -> (ReadOptions, Encoding) {
-        let Self { label, normal, classes, ignore, keep, categorical, schema } = self;
+        let Self { label, normal, classes, ignore, keep, categorical, schema, packet_features } =
+            self;
+        let only = if packet_features { kdd::NAMES.map(String::from).into() } else { Vec::new() };
         let classes = match classes {
             Level::Binary => ClassLevel::Binary,
             Level::Family => ClassLevel::Family,
             Level::Attack => ClassLevel::Attack,
         };
         (
-            ReadOptions { label, ignore, keep, categorical, schemas: schema },
+            ReadOptions {
+                label,
+                ignore,
+                only,
+                keep,
+                categorical,
+                schemas: schema,
+                normal_only: false,
+            },
             Encoding { classes, normal, ..Encoding::default() },
         )
     }

@@ -2,11 +2,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ids_data::Table;
+use ids_data::Purpose;
 use ids_detector::{Model, Registry};
 use ids_eval::{Evaluation, Report};
 
-use crate::data::{Gaps, inputs};
+use crate::data::{Gaps, LabelsFlag};
 use crate::text::{columns, note, plain_json};
 
 #[derive(clap::Args)]
@@ -19,11 +19,13 @@ pub struct Args {
     /// Write JSON, with rates as fractions of 1
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    labels: LabelsFlag,
 }
 
 pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
     let model = Model::load(&args.model, registry)?;
-    let table = Table::read_like(&inputs(&args.data), model.encoder().recipe())?;
+    let table = args.labels.read(&args.data, Purpose::Evaluate(model.encoder().recipe()))?;
     let evaluation = Evaluation::of(&model, &table)?;
     let report = evaluation.report()?;
     if evaluation.differs_in_level {

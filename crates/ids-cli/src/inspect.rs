@@ -3,11 +3,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ids_core::Finding;
-use ids_data::{Classes, Input, Purpose, Reader, Recipe, Repeats};
+use ids_data::{Classes, Purpose, Recipe, Repeats};
 use ids_detector::{Model, Registry, Settings, is_model_file};
 use serde_json::{Map, Value, json};
 
-use crate::data::DataFlags;
+use crate::data::{DataFlags, LabelsFlag};
 use crate::text::{columns, note, number, plain_json};
 
 #[derive(clap::Args)]
@@ -17,6 +17,8 @@ pub struct Args {
     /// Write JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    labels: LabelsFlag,
     #[command(flatten)]
     flags: DataFlags,
 }
@@ -28,7 +30,7 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
     let facts = if is_model {
         model_facts(&Model::load(&args.file, registry)?, args.json)
     } else {
-        data_facts(Input::path(args.file), args.flags)?
+        data_facts(args.file, &args.labels, args.flags)?
     };
     if args.json {
         writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(&facts)?))?;
@@ -38,9 +40,9 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn data_facts(input: Input, flags: DataFlags) -> Result<Value> {
+fn data_facts(file: PathBuf, labels: &LabelsFlag, flags: DataFlags) -> Result<Value> {
     let (options, encoding) = flags.resolve();
-    let table = Reader::new(&[input], Purpose::Inspect(&options))?.read_all()?;
+    let table = labels.read(&[file], Purpose::Inspect(&options))?;
     let recipe: &Recipe = table.recipe();
     let repeats = Repeats::of(&table, encoding.classes, encoding.normal.as_deref())?;
     table.notes().iter().for_each(note);

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ids_core::Seed;
-use ids_data::Table;
+use ids_data::Purpose;
 use ids_detector::{DEFAULT_ALGORITHM, Model, Registry, Settings};
 
-use crate::data::{DataFlags, Gaps, inputs};
+use crate::data::{DataFlags, Gaps, LabelsFlag};
 use crate::inspect::describe_finding;
 use crate::progress::watched_run;
 use crate::text::{count, note};
@@ -39,21 +39,28 @@ pub struct Args {
     #[arg(long)]
     no_sums: bool,
     #[command(flatten)]
+    labels: LabelsFlag,
+    #[command(flatten)]
     flags: DataFlags,
 }
 
 pub fn run(args: Args, registry: &Registry) -> Result<()> {
     if let Some(like) = &args.like {
-        return learn_more(like, &args.data, &args.output, registry, |model, table, run| {
-            model.shard(table, registry, run)
-        });
+        return learn_more(
+            like,
+            &args.data,
+            &args.labels,
+            &args.output,
+            registry,
+            |model, table, run| model.shard(table, registry, run),
+        );
     }
     let trainer = registry.trainer(&args.model, &Settings::parse(&args.set)?)?;
     let (options, encoding) = args.flags.resolve();
     let encoding = Settings::parse(&args.encode)?.apply("the encoder", &encoding)?;
     check_output(&args.output)?;
 
-    let table = Table::read(&inputs(&args.data), &options)?;
+    let table = args.labels.read(&args.data, Purpose::Train(&options))?;
     let train = if args.no_sums { Model::train } else { Model::train_with_sums };
     let model = train(&table, &encoding, &trainer, &watched_run(Seed(args.seed), ""))?;
     model.save(&args.output)?;

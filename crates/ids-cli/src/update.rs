@@ -2,10 +2,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use ids_core::{Run, Seed};
-use ids_data::Table;
+use ids_data::{Purpose, Table};
 use ids_detector::{Error, Model, Registry, check_destination};
 
-use crate::data::{Gaps, inputs};
+use crate::data::{Gaps, LabelsFlag};
 use crate::progress::watched_run;
 use crate::text::{count, note};
 
@@ -25,25 +25,33 @@ pub struct Args {
     /// Multiply the weight of the rows learned so far by this; 1 forgets nothing
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, allow_negative_numbers = true)]
     forget: f64,
+    #[command(flatten)]
+    labels: LabelsFlag,
 }
 
 pub fn run(args: Args, registry: &Registry) -> Result<()> {
-    learn_more(&args.model, &args.data, &args.output, registry, |model, table, run| {
-        model.update(table, args.forget, registry, run)
-    })
+    learn_more(
+        &args.model,
+        &args.data,
+        &args.labels,
+        &args.output,
+        registry,
+        |model, table, run| model.update(table, args.forget, registry, run),
+    )
 }
 
 /// Saves what `learn` makes of the model at `path` and of `data`, and says what was new.
 pub fn learn_more(
     path: &Path,
     data: &[PathBuf],
+    labels: &LabelsFlag,
     output: &Path,
     registry: &Registry,
     learn: impl FnOnce(&Model, &Table, &Run) -> Result<Model, Error>,
 ) -> Result<()> {
     check_output(output)?;
     let old = load_updatable(path, registry)?;
-    let table = Table::read_like(&inputs(data), old.encoder().recipe())?;
+    let table = labels.read(data, Purpose::Evaluate(old.encoder().recipe()))?;
     let new = learn(&old, &table, &watched_run(Seed(old.provenance().seed), ""))?;
     let known = old.encoder().classes().names().len();
     // Windows cannot replace a file that is open.

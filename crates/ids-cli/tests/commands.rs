@@ -168,9 +168,9 @@ fn text_from_the_data_stays_text() {
         let out = desk.succeed(arguments);
         assert!(out.contains("@evil") && !out.contains(['\u{1b}', '\u{9b}']), "{out}");
     }
-    let csv = desk.succeed("detect odd.ids odd.csv --format csv");
+    let csv = desk.succeed("detect odd.ids odd.csv --format csv --no-reasons");
     let lines: Vec<&str> = csv.lines().collect();
-    assert_eq!(lines[0], "row,alert,class,score,src_ip");
+    assert_eq!(lines[0], "row,alert,class,score,p_value,kind,src_ip");
     assert!(
         lines[1].starts_with("2,true,'@evil") && lines[1].ends_with(r#","'=cmd(""x"")""#),
         "{csv}"

@@ -24,7 +24,7 @@ const ATTACK_KEYS: [&str; 9] = [
 ];
 
 /// Whether `label` is a usual name of normal traffic.
-pub(crate) fn is_normal(label: &str) -> bool {
+pub fn is_normal(label: &str) -> bool {
     NORMAL_KEYS.contains(&&*label_key(label))
 }
 

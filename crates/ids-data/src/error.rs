@@ -14,6 +14,8 @@ pub enum DataError {
     Io { file: String, cause: io::Error },
     #[error("{file}, line {line}: {problem}")]
     At { file: String, line: usize, problem: Problem },
+    #[error("{file}: {reason}")]
+    Unfit { file: String, reason: String },
     #[error("no input was given")]
     NoInput,
     #[error("{input}: it holds no data{}", notes.iter().take(10).map(|note| format!("; {note}")).collect::<String>())]
@@ -71,7 +73,7 @@ pub enum Problem {
     #[error("the columns are named, but no rows follow")]
     NoRows,
     #[error(
-        "this is neither text (UTF-8, or UTF-16 with a byte-order mark) nor Parquet, gzip, zstd or zip"
+        "this is neither text (UTF-8, or UTF-16 with a byte-order mark) nor pcap, Parquet, gzip, zstd or zip"
     )]
     NotText,
     #[error("there is only one column; fields must be parted by commas, semicolons, tabs or bars")]
@@ -87,6 +89,11 @@ pub enum Problem {
     UnfinishedHeader(&'static str),
     #[error("this Zeek log has a row before its #fields line")]
     NoZeekFields,
+    #[error(
+        "this is a row of a Zeek log, but the header that names its fields is missing; \
+         follow the log from its first line: tail -n +1 -F conn.log | ids detect MODEL -"
+    )]
+    HeaderlessZeek,
     #[error("this is not ARFF: expected {0}")]
     Arff(&'static str),
     #[error("this is not a line of JSON: expected {expected} at character {character}")]
@@ -119,6 +126,8 @@ pub enum Problem {
     ExtraFields { column: String, found: usize, expected: usize },
     #[error("column {} holds {}, which is not a number{hint}", Quoted(column), Quoted(value))]
     NotANumber { column: String, value: String, hint: &'static str },
+    #[error("column {} holds {}, which is not {expected}", Quoted(column), Quoted(value))]
+    BadValue { column: String, value: String, expected: String },
     #[error("column {} is empty, and every row needs a label", Quoted(column))]
     NoLabel { column: String },
     #[error(
@@ -126,6 +135,19 @@ pub enum Problem {
         List(columns)
     )]
     NoLabelColumn { columns: Vec<String> },
+    #[error(
+        "this log has no label column; train on clean traffic with --normal-only, \
+         or give labels with --labels FILE or --label COLUMN"
+    )]
+    UnlabelledLog,
+    #[error("it holds no connections")]
+    NoConnections,
+    #[error(
+        "{} cannot be chosen so: connections have a fixed set of features, which are {}",
+        Quoted(column),
+        features.join(", ")
+    )]
+    FixedFeatures { column: String, features: Vec<String> },
     #[error("any of {} could be the label column; name one with --label", List(candidates))]
     AmbiguousLabel { candidates: Vec<String> },
     #[error("there is no column {}; the columns are {}", Quoted(column), List(columns))]
@@ -137,7 +159,8 @@ pub enum Problem {
 }
 
 impl Problem {
-    pub(crate) fn at(self, file: &str, line: usize) -> DataError {
+    /// This problem, at its place.
+    pub fn at(self, file: &str, line: usize) -> DataError {
         DataError::At { file: file.to_owned(), line, problem: self }
     }
 }

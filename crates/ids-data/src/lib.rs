@@ -29,13 +29,18 @@ pub mod simulate;
 mod table;
 mod time;
 
-pub use classes::{ClassLevel, Classes, NORMAL_NAME};
+/// The inputs before they are a table, for readers that make their own features of them.
+pub mod source {
+    pub use crate::read::{Chunk, Event, Record, Section, Setup, Sink, Source};
+}
+
+pub use classes::{ClassLevel, Classes, NORMAL_NAME, is_normal};
 pub use encode::{Categories, Encoded, Encoder, Encoding, Scaling, Unfamiliar};
 pub use error::{DataError, Problem};
 pub use names::same_column;
-pub use read::{Input, Purpose, Reader};
+pub use read::{BadLine, Input, Purpose, Reader};
 pub use recipe::{ReadOptions, Recipe};
 pub use repeats::Repeats;
 pub use schema::Schema;
-pub use table::Table;
+pub use table::{NewRows, Table};
 pub use time::parse_time;

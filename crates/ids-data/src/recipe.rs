@@ -18,10 +18,14 @@ pub struct ReadOptions {
     pub label: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
+    /// If there are any, the only columns to use.
+    pub only: Vec<String>,
     /// Columns to use although they would be left out.
     pub keep: Vec<String>,
     /// Columns whose values are categories although they look like numbers.
     pub categorical: Vec<String>,
+    /// The rows are taken to be clean traffic, and each gets the label `normal`.
+    pub normal_only: bool,
     /// TOML files that each hold a [`Schema`]. One of them must fit the data.
     pub schemas: Vec<PathBuf>,
 }
@@ -60,7 +64,7 @@ impl Recipe {
             names.iter().map(|name| columns.require(name)).collect()
         };
         let (ignore, keep) = (find_all(&options.ignore)?, find_all(&options.keep)?);
-        let categorical = find_all(&options.categorical)?;
+        let (only, categorical) = (find_all(&options.only)?, find_all(&options.categorical)?);
         let label = match &options.label {
             Some(name) => Some(columns.require(name)?),
             None => label::find(columns, |at| !ignore.contains(&at) && !keep.contains(&at))?,
@@ -83,7 +87,7 @@ impl Recipe {
         for at in order {
             let known = schema.zip(published.get(&at).map(|&place| &features[place]));
             let name = known.map_or(&columns.names[at], |(_, name)| name);
-            let reason = if ignore.contains(&at) {
+            let reason = if ignore.contains(&at) || !(only.is_empty() || only.contains(&at)) {
                 Some("left out on request".to_owned())
             } else if keep.contains(&at) || known.is_some() {
                 None

@@ -11,13 +11,12 @@ use crate::names::same_column;
 use crate::read::Columns;
 
 /// The first that fits a file is taken.
-const BUILT_IN: [&str; 6] = [
+const BUILT_IN: [&str; 5] = [
     include_str!("../schemas/kdd.toml"),
     include_str!("../schemas/unsw-nb15.toml"),
     include_str!("../schemas/cic-ids2017.toml"),
     include_str!("../schemas/iot-23.toml"),
     include_str!("../schemas/zeek.toml"),
-    include_str!("../schemas/suricata.toml"),
 ];
 
 /// What is known about one data set. Names match whatever their case.

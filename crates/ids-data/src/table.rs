@@ -1,3 +1,4 @@
+mod new_rows;
 mod select;
 
 use std::borrow::Cow;
@@ -8,6 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use indexmap::IndexMap;
 
+pub use self::new_rows::NewRows;
 use crate::read::Piece;
 use crate::{DataError, Input, Purpose, ReadOptions, Reader, Recipe, limits};
 
@@ -116,7 +118,8 @@ impl Table {
         &self.notes
     }
 
-    pub(crate) fn with_notes(self, notes: Vec<String>) -> Self {
+    /// The same table, with these [notes](Table::notes).
+    pub fn with_notes(self, notes: Vec<String>) -> Self {
         Self { notes, ..self }
     }
 

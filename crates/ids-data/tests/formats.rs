@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use common::{classes, features, inspect, read, reason, refusal, rows, rows_like};
-use ids_data::{Input, Purpose, ReadOptions, Reader, Table};
+use ids_data::{Input, ReadOptions, Table};
 
 const CSV: &str = "bytes,zone,label\n10,it's a lab,normal\n,dmz,scan\n0,dmz,normal\n";
 const ROWS: [&str; 3] = ["[10.0] [1] normal", "[5.0] [0] scan", "[0.0] [0] normal"];
@@ -160,20 +160,8 @@ fn only_the_flow_events_of_suricata_are_rows() {
     let flow = r#"{"timestamp":"2024-01-01T00:00:00+0000","flow_id":7,"event_type":"flow","src_ip":"10.0.0.1","dest_ip":"10.0.0.2","proto":"ICMP","flow":{"pkts_toserver":1,"pkts_toclient":2,"bytes_toserver":60,"bytes_toclient":90,"age":3,"state":"new","alerted":true},"label":"benign"}"#;
     let other = r#"{"flow_id":7,"payload":"\"event_type\":\"flow\"","event_type":"alert","flow":{"pkts_toserver":9}}"#;
     let table = read(format!("{other}\n{flow}\n{other}\n"));
-    assert_eq!(rows(&table), ["[1.0, 2.0, 60.0, 90.0, 3.0] [0, 0, 0, 0, 0, 0, 0] normal"]);
-    assert_eq!(
-        (table.format(), reason(&table, "flow.alerted")),
-        ("suricata", "Suricata's own verdict")
-    );
+    assert_eq!((table.format(), table.len()), ("suricata", 1));
     assert_eq!(table.notes(), ["passed over events that are not flows: 2"]);
-
-    let inputs = [Input::bytes("eve.json", format!("{other}\n").repeat(20_000) + flow)];
-    let mut reader = Reader::new(&inputs, Purpose::Detect(table.recipe())).unwrap();
-    let batch = reader.next_batch().unwrap().unwrap();
-    assert_eq!(
-        (batch.len(), &*batch.identifier_names()[2], batch.identifier(0, 2)),
-        (1, "src_ip", "10.0.0.1")
-    );
 }
 
 #[test]

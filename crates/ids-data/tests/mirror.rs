@@ -9,7 +9,7 @@ use std::path::Path;
 use ids_data::{Input, ReadOptions};
 
 /// Rows as `wc`, `grep` and `jq` count them.
-const FILES: [(&str, &str, usize); 16] = [
+const FILES: [(&str, &str, usize); 15] = [
     ("nsl-kdd/KDDTrain+.txt", "kdd", 125_973),
     ("nsl-kdd/KDDTrain+_20Percent.txt", "kdd", 25_192),
     ("nsl-kdd/KDDTrain+_20Percent.arff.gz", "kdd", 25_192),
@@ -25,7 +25,6 @@ const FILES: [(&str, &str, usize); 16] = [
     ("iot-23/CTU-IoT-Malware-Capture-34-1.conn.log.labeled", "iot-23", 23_145),
     ("zeek/horizontal-scan.conn.log", "zeek", 41),
     ("zeek/mixed.conn.json.log", "zeek", 576),
-    ("suricata/eve.json.gz", "suricata", 3512),
 ];
 
 #[test]

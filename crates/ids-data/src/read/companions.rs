@@ -1,4 +1,6 @@
-//! The files that lie beside data in a download or a log folder. Each is skipped and listed.
+//! The files of a download or a log folder: their order, and those that are skipped and listed.
+
+use std::cmp::Reverse;
 
 use super::formats::Section;
 use super::unpack::Origin;
@@ -50,4 +52,20 @@ pub(super) fn reason_to_skip(
         }
         Err(_) => None,
     }
+}
+
+/// Sorts names so that rotated files come oldest first: `day2` before `day10`, as tcpdump counts,
+/// and `eve.json.2.gz` before `eve.json.1` before `eve.json`, as logrotate does.
+pub(super) fn rotation_order(name: &str) -> impl Ord + use<> {
+    let unpacked = [".gz", ".zst"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name);
+    let is_log = |stem: &str| stem.ends_with(".log") || stem.ends_with(".json");
+    let aged = unpacked.rsplit_once('.').filter(|(stem, age)| is_log(stem) && age.len() <= 3);
+    let aged = aged.and_then(|(stem, age)| Some((stem, age.parse::<u16>().ok()?)));
+    let (stem, age) = aged.map_or((unpacked, None), |(stem, age)| (stem, Some(age)));
+    let runs = stem.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let padded = runs.map(|run| match (String::from_utf8_lossy(run), run[0].is_ascii_digit()) {
+        (digits, true) => format!("{digits:0>20}"),
+        (text, false) => text.into_owned(),
+    });
+    (padded.collect::<String>(), Reverse(age), name.to_owned())
 }

@@ -20,6 +20,11 @@ pub(super) fn next_line(text: &[u8], end: usize) -> usize {
     text.len().min(end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 })
 }
 
+/// The length of the first line of `text`, with its end.
+pub(super) fn first_line(text: &[u8]) -> usize {
+    memchr2(b'\n', b'\r', text).map_or(text.len(), |end| next_line(text, end))
+}
+
 /// A line that is not blank.
 pub(super) struct Line<'a> {
     /// Without padding.

@@ -2,6 +2,7 @@
 
 mod columns;
 mod companions;
+mod cutter;
 mod digits;
 mod formats;
 mod input;
@@ -12,6 +13,7 @@ mod piece;
 mod plan;
 mod record;
 mod sample;
+mod section;
 mod source;
 mod split;
 mod unpack;
@@ -21,14 +23,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 pub(crate) use self::columns::Columns;
-use self::formats::Section;
+pub use self::formats::{Section, Sink};
 pub use self::input::Input;
 pub(crate) use self::number::{is_no_number, looks_numeric};
 pub(crate) use self::piece::Piece;
 use self::piece::PieceBuilder;
 use self::plan::Plan;
-use self::source::{Chunk, Event, Source};
-use crate::{DataError, Problem, ReadOptions, Recipe, Schema, Table, settle};
+pub use self::record::Record;
+pub use self::source::{Chunk, Event, Setup, Source};
+use crate::{DataError, Problem, ReadOptions, Recipe, Table, settle};
 
 /// The most late columns that are listed.
 const LATE_COLUMNS: usize = 100;
@@ -46,6 +49,15 @@ pub enum Purpose<'a> {
     Detect(&'a Recipe),
 }
 
+/// A line that detection could not read, and went on after.
+#[derive(Debug)]
+pub struct BadLine {
+    /// How many good rows of its batch came before it.
+    pub rows_before: usize,
+    /// Its place, and what is wrong with it.
+    pub error: DataError,
+}
+
 /// A stream of rows from several inputs, one after another.
 pub struct Reader<'a> {
     purpose: Purpose<'a>,
@@ -57,7 +69,7 @@ pub struct Reader<'a> {
     plan: Plan,
     /// The rows of the file that is being read.
     rows: usize,
-    notes: Vec<String>,
+    bad_lines: Vec<BadLine>,
     passed_over: BTreeMap<&'static str, usize>,
     /// Columns that the head of the first input did not have.
     late_columns: BTreeSet<String>,
@@ -69,24 +81,20 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Opens the first input, and checks its columns.
     pub fn new(inputs: &[Input], purpose: Purpose<'a>) -> Result<Self, DataError> {
-        let detecting = matches!(purpose, Purpose::Detect(_));
-        let own = match purpose {
-            Purpose::Train(options) | Purpose::Inspect(options) => Schema::load(&options.schemas)?,
-            Purpose::Evaluate(recipe) | Purpose::Detect(recipe) => {
-                Vec::from_iter(recipe.schema.clone())
-            }
-        };
-        let schemas = Schema::before_built_in(own.clone())?;
-        let (mut source, mut notes) = (Source::start(inputs, schemas, detecting)?, Vec::new());
-        let mut section = loop {
-            match source.next() {
-                Event::Section(section) => break *section,
-                Event::Note(note) => notes.push(note),
-                Event::Failure(failure) => return Err(failure),
-                _ if inputs.is_empty() => return Err(DataError::NoInput),
-                _ => return Err(DataError::NoData { input: inputs[0].name(), notes }),
-            }
-        };
+        let mut source = Source::start(inputs, purpose, Setup::default())?;
+        match source.first()? {
+            Event::Section(first) => Self::resume(source, *first, purpose),
+            _ => Err(DataError::Stopped),
+        }
+    }
+
+    /// The same for a `source` whose first `section` has been taken already.
+    pub fn resume(
+        source: Source,
+        mut section: Section,
+        purpose: Purpose<'a>,
+    ) -> Result<Self, DataError> {
+        let (detecting, own) = (matches!(purpose, Purpose::Detect(_)), &source.own_schemas);
         let recipe = match purpose {
             Purpose::Train(options) | Purpose::Inspect(options) => {
                 let fits =
@@ -105,16 +113,17 @@ impl<'a> Reader<'a> {
             let columns = section.columns.names.clone();
             return Err(section.at_header(Problem::NoLabelColumn { columns }));
         }
-        let plan = Plan::new(&section, &recipe, detecting).map_err(|p| section.at_header(p))?;
+        let first = (section.format, section.columns.clone());
+        let plan = Plan::new(&mut section, &recipe, detecting).map_err(|p| section.at_header(p))?;
         Ok(Self {
             purpose,
             source,
             recipe,
-            first: (section.format, section.columns.clone()),
+            first,
             section,
             plan,
             rows: 0,
-            notes,
+            bad_lines: Vec::new(),
             passed_over: BTreeMap::new(),
             late_columns: BTreeSet::new(),
             failure: None,
@@ -131,7 +140,7 @@ impl<'a> Reader<'a> {
     pub fn notes(&self) -> Vec<String> {
         let lines =
             self.passed_over.iter().map(|(kind, count)| format!("passed over {kind}: {count}"));
-        self.notes.iter().cloned().chain(lines).collect()
+        self.source.notes().iter().cloned().chain(lines).collect()
     }
 
     /// All the remaining rows.
@@ -153,10 +162,11 @@ impl<'a> Reader<'a> {
         Ok(table.with_notes(self.notes()))
     }
 
-    /// The next rows that have arrived, all from one input. It waits only while there are none.
-    pub fn next_batch(&mut self) -> Result<Option<Table>, DataError> {
+    /// The next rows that have arrived, all from one input, and in detection the bad lines among
+    /// them. It waits only while there is neither.
+    pub fn next_batch(&mut self) -> Result<Option<(Table, Vec<BadLine>)>, DataError> {
         let mut pieces = Vec::new();
-        while pieces.is_empty() {
+        while pieces.is_empty() && self.bad_lines.is_empty() {
             let Some(chunks) = self.next_chunks()? else { return Ok(None) };
             let parsed = parse(&chunks, &self.section, &self.plan);
             pieces = self.accept(chunks, parsed);
@@ -164,22 +174,30 @@ impl<'a> Reader<'a> {
         let identifiers = self.identifier_names();
         let mut table = Table::new(self.recipe.clone(), self.first.0.to_owned(), identifiers);
         table.extend(&self.section.file, pieces)?;
-        Ok(Some(table))
+        Ok(Some((table, std::mem::take(&mut self.bad_lines))))
     }
 
     fn next_chunks(&mut self) -> Result<Option<Vec<Chunk>>, DataError> {
         while !self.has_ended {
-            match self.failure.take().map_or_else(|| self.source.next(), Event::Failure) {
+            let event = self.failure.take().map_or_else(|| self.source.next_event(), Err);
+            match event.inspect_err(|_| self.has_ended = true)? {
                 Event::Chunk(first) => return Ok(Some(self.source.batch(first))),
                 Event::Section(section) => self.begin(*section)?,
-                Event::Note(note) => self.notes.push(note),
+                Event::BadLine(error) => {
+                    self.bad_lines.push(BadLine { rows_before: 0, error });
+                    return Ok(Some(Vec::new()));
+                }
+                Event::Raw { file, .. } => {
+                    let reason = format!(
+                        "this is a capture and {} is a table, and the two cannot be read as one",
+                        self.section.file
+                    );
+                    return Err(DataError::Unfit { file, reason });
+                }
+                Event::RawEnd | Event::Quiet(_) => {}
                 Event::End => {
                     self.has_ended = true;
                     self.end_file()?;
-                }
-                Event::Failure(failure) => {
-                    self.has_ended = true;
-                    return Err(failure);
                 }
             }
         }
@@ -189,8 +207,10 @@ impl<'a> Reader<'a> {
     /// The rows of `chunks`, up to the first bad one.
     fn accept(&mut self, chunks: Vec<Chunk>, parsed: Vec<Parsed>) -> Vec<Piece> {
         chunks.into_iter().for_each(|chunk| self.source.recycle(chunk));
-        let mut pieces = Vec::new();
-        for (piece, failure) in parsed {
+        let (mut pieces, rows_at_first) = (Vec::new(), self.rows);
+        for (mut piece, failure) in parsed {
+            piece.bad_lines.iter_mut().for_each(|bad| bad.rows_before += self.rows - rows_at_first);
+            self.bad_lines.append(&mut piece.bad_lines);
             self.rows += piece.cells.rows;
             self.note_late(&piece.new_fields);
             for (kind, count) in &piece.passed_over {
@@ -205,14 +225,14 @@ impl<'a> Reader<'a> {
         pieces
     }
 
-    fn begin(&mut self, section: Section) -> Result<(), DataError> {
+    fn begin(&mut self, mut section: Section) -> Result<(), DataError> {
         if section.file != self.section.file {
             self.end_file()?;
         }
         let detecting = matches!(self.purpose, Purpose::Detect(_));
-        self.plan =
-            Plan::new(&section, &self.recipe, detecting).map_err(|p| section.at_header(p))?;
         self.note_late(&section.columns.names);
+        self.plan =
+            Plan::new(&mut section, &self.recipe, detecting).map_err(|p| section.at_header(p))?;
         self.section = section;
         Ok(())
     }
@@ -242,10 +262,8 @@ type Parsed = (Piece, Option<DataError>);
 fn parse(chunks: &[Chunk], section: &Section, plan: &Plan) -> Vec<Parsed> {
     let parse = |chunk: &Chunk| {
         let mut builder = PieceBuilder::new(plan, chunk.lines);
-        let failure = section.body.read(chunk.text(), &plan.columns, &mut builder).err();
-        let located =
-            |(offset, problem): (usize, Problem)| problem.at(&section.file, chunk.line_at(offset));
-        (builder.finish(), failure.map(located))
+        let failure = section.read(chunk, &mut builder).err();
+        (builder.finish(), failure)
     };
     chunks.par_iter().with_max_len(1).map(parse).collect()
 }

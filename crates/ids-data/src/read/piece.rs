@@ -10,7 +10,7 @@ use super::number::{hint, is_missing};
 use super::plan::Plan;
 use super::record::Record;
 use crate::table::Cells;
-use crate::{Problem, limits, parse_time};
+use crate::{BadLine, DataError, Problem, limits, parse_time};
 
 /// The rows of one chunk. Its codes index its own `values`.
 #[derive(Default)]
@@ -25,6 +25,7 @@ pub(crate) struct Piece {
     pub passed_over: BTreeMap<&'static str, usize>,
     /// The fields that are not among the columns.
     pub new_fields: Vec<String>,
+    pub bad_lines: Vec<BadLine>,
 }
 
 pub(super) struct PieceBuilder<'a> {
@@ -93,11 +94,17 @@ impl<'a> PieceBuilder<'a> {
         Ok(self.piece.values[column].len() as u32 - 1)
     }
 
-    /// The rows so far, without one that failed part-way.
-    pub fn finish(mut self) -> Piece {
+    /// Forgets a row that failed part-way.
+    fn drop_unfinished(&mut self) {
         let cells = &mut self.piece.cells;
         cells.numbers.truncate(cells.rows * self.plan.numbers.len());
         cells.codes.truncate(cells.rows * self.plan.texts.len());
+    }
+
+    /// The rows so far.
+    pub fn finish(mut self) -> Piece {
+        self.drop_unfinished();
+        let cells = &mut self.piece.cells;
         if 2 * cells.numbers.len() < cells.numbers.capacity() {
             cells.numbers.shrink_to_fit();
             cells.codes.shrink_to_fit();
@@ -149,6 +156,11 @@ impl Sink for PieceBuilder<'_> {
         self.piece.cells.rows += 1;
         self.piece.missing_cells += missing;
         Ok(())
+    }
+
+    fn bad_line(&mut self, error: DataError) {
+        self.drop_unfinished();
+        self.piece.bad_lines.push(BadLine { rows_before: self.piece.cells.rows, error });
     }
 
     fn pass_over(&mut self, kind: &'static str) {

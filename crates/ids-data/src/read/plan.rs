@@ -30,7 +30,7 @@ pub(super) struct Text {
 
 impl Plan {
     pub fn new(
-        section: &Section,
+        section: &mut Section,
         recipe: &Recipe,
         with_identifiers: bool,
     ) -> Result<Self, Problem> {
@@ -69,6 +69,7 @@ impl Plan {
         let identifiers = (0..columns.names.len()).filter(identifies).collect();
         let time = if with_identifiers { None } else { guards::time_column(&columns) };
         let decimal_mark = section.decimal_mark;
+        section.columns.clone_from(&columns);
         Ok(Self { columns, decimal_mark, numbers, texts, label_fallback, identifiers, time })
     }
 

@@ -7,7 +7,7 @@ use crate::Problem;
 
 /// The fields of one row.
 #[derive(Clone, Copy)]
-pub(super) struct Record<'a> {
+pub struct Record<'a> {
     text: &'a [u8],
     starts: &'a [u32],
     /// One past the end of each field, which in delimited text is the start of the next.
@@ -16,22 +16,28 @@ pub(super) struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// Fields with one byte between neighbours. `starts` ends with where one more would start.
-    pub fn adjacent(text: &'a [u8], starts: &'a [u32]) -> Self {
+    pub(super) fn adjacent(text: &'a [u8], starts: &'a [u32]) -> Self {
         Self { text, starts: &starts[..starts.len() - 1], stops: &starts[1..] }
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.starts.len()
     }
 
+    /// One field without its padding, unless it stands for no value.
     #[inline]
-    pub fn field(&self, at: usize) -> &'a [u8] {
+    pub fn value(&self, at: usize) -> Option<&'a [u8]> {
+        Some(self.field(at).trim_ascii()).filter(|field| !is_missing(field))
+    }
+
+    #[inline]
+    pub(super) fn field(&self, at: usize) -> &'a [u8] {
         &self.text[self.starts[at] as usize..self.stops[at] as usize - 1]
     }
 
     /// The eight bytes from the start of a field, if the text has so many, and the field's length.
     #[inline(always)]
-    pub fn word(&self, at: usize) -> Option<(u64, usize)> {
+    pub(super) fn word(&self, at: usize) -> Option<(u64, usize)> {
         let start = *self.starts.get(at)? as usize;
         let word = self.text.get(start..start + 8)?.first_chunk()?;
         Some((u64::from_le_bytes(*word), self.stops[at] as usize - 1 - start))
@@ -44,19 +50,19 @@ impl<'a> Record<'a> {
 
     /// How many fields there are, not counting empty ones at the end.
     #[inline]
-    pub fn filled_len(&self) -> usize {
+    pub(super) fn filled_len(&self) -> usize {
         (0..self.len()).rfind(|&at| !self.field(at).trim_ascii().is_empty()).map_or(0, |at| at + 1)
     }
 
     /// Whether no field holds a value, as in an empty row or a row of dashes.
     #[inline]
-    pub fn is_blank(&self) -> bool {
+    pub(super) fn is_blank(&self) -> bool {
         (0..self.len()).all(|at| is_missing(self.field(at)))
     }
 
     /// Checks that there is a field for each of `names`, and nothing after them.
     #[inline]
-    pub fn check_width(&self, names: &[String]) -> Result<(), Problem> {
+    pub(super) fn check_width(&self, names: &[String]) -> Result<(), Problem> {
         let (found, expected) = (self.len(), names.len());
         if found < expected {
             Err(Problem::ShortRow { column: names[found].clone(), found, expected })

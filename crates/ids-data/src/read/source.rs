@@ -1,96 +1,204 @@
-//! Cuts the inputs into chunks of whole rows, on a thread of its own, so that unpacking and
-//! waiting overlap with parsing.
+//! The inputs as one stream of events, in their order.
 
-use std::io::{self, Read};
+use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
+use std::time::{Duration, Instant};
 
-use super::companions::reason_to_skip;
-use super::formats::{self, HEAD_BYTES, Section};
-use super::lines::{count_lines, whole_lines};
-use super::unpack::{Origin, Visitor, walk};
-use crate::{DataError, Input, Problem, Schema, limits};
+use super::cutter::Cutter;
+use super::formats::Section;
+use super::unpack::walk;
+use crate::{DataError, Input, Purpose, Schema};
 
-/// Small enough to be parsed from the cache.
-const CHUNK_BYTES: usize = 256 << 10;
-/// Short rows of a sparse format may stand for many cells each.
-const CHUNK_CELLS: usize = 1 << 20;
 /// Chunks read ahead for each thread.
 const CHUNKS_AHEAD: usize = 8;
-/// A live pipe that makes no sense after this many lines never will.
-const PATIENCE_LINES: usize = 100;
+/// How often a wait looks up.
+const TICK: Duration = Duration::from_millis(100);
 
-/// What the reading thread has found, in the order of the inputs.
-pub(super) enum Event {
-    /// The chunks that follow are laid out like this.
+/// What comes next in the inputs.
+pub enum Event {
+    /// The chunks that follow are rows, laid out like this.
     Section(Box<Section>),
+    /// The chunks that follow are the bytes of an input that [`Setup::is_raw`] claimed.
+    Raw {
+        /// Its name.
+        file: String,
+        /// Whether it is a pipe.
+        is_live: bool,
+    },
+    /// That input has ended.
+    RawEnd,
+    /// Some rows, or some raw bytes.
     Chunk(Chunk),
-    Note(String),
+    /// In detection: a line that could not even be cut out as a row.
+    BadLine(DataError),
+    /// In detection: a pipe has given nothing for this long.
+    Quiet(Duration),
+    /// Nothing follows.
     End,
-    Failure(DataError),
 }
 
-/// Whole rows of text.
-pub(super) struct Chunk {
-    buffer: Vec<u8>,
-    length: usize,
-    first_line: usize,
+/// What the reading thread sends.
+pub(super) enum Message {
+    Event(Result<Event, DataError>),
+    Note(String),
+}
+
+/// A part of an input.
+pub struct Chunk {
+    pub(super) buffer: Vec<u8>,
+    pub(super) length: usize,
+    pub(super) first_line: usize,
+    /// The line ends in it.
     pub lines: usize,
 }
 
 impl Chunk {
-    pub fn text(&self) -> &[u8] {
+    /// What it holds.
+    pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.length]
     }
+}
 
-    pub fn line_at(&self, offset: usize) -> usize {
-        self.first_line + count_lines(&self.buffer[..offset])
+/// What a caller may add to the reading of tables.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// Claims an input, by its first four bytes once unpacked, to be handed over as it is.
+    pub is_raw: fn(&[u8]) -> bool,
+    /// Once this is set, the inputs end after what has been read of them.
+    pub stop: Arc<AtomicBool>,
+    /// A file that is no data, although it may lie in a folder of it.
+    pub not_data: Option<PathBuf>,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        Self { is_raw: |_| false, stop: Arc::default(), not_data: None }
     }
 }
 
 /// The reading thread, as the parsing threads see it.
-pub(super) struct Source {
-    events: Receiver<Event>,
+pub struct Source {
+    messages: Receiver<Message>,
     spent: Sender<Vec<u8>>,
-    held: Option<Event>,
+    held: VecDeque<Result<Event, DataError>>,
+    notes: Vec<String>,
+    first_input: String,
+    pub(super) own_schemas: Vec<Schema>,
+    is_detecting: bool,
+    is_live: bool,
+    quiet_since: Option<Instant>,
+    stop: Arc<AtomicBool>,
+    /// The messages that may still be taken after a stop.
+    grace: usize,
 }
 
 impl Source {
-    /// With `promptly`, a pipe is judged by its first row, and not held up until a whole head has come.
-    pub fn start(
-        inputs: &[Input],
-        schemas: Vec<Arc<Schema>>,
-        promptly: bool,
-    ) -> Result<Self, DataError> {
-        let ((sender, events), (spent, spare)) = (sync_channel(chunks_ahead()), channel());
-        let inputs = inputs.to_vec();
+    /// Starts to read `inputs`.
+    pub fn start(inputs: &[Input], purpose: Purpose<'_>, setup: Setup) -> Result<Self, DataError> {
+        let first_input = inputs.first().ok_or(DataError::NoInput)?.name();
+        let own_schemas = match purpose {
+            Purpose::Train(options) | Purpose::Inspect(options) => Schema::load(&options.schemas)?,
+            Purpose::Evaluate(recipe) | Purpose::Detect(recipe) => {
+                Vec::from_iter(recipe.schema.clone())
+            }
+        };
+        let schemas = Schema::before_built_in(own_schemas.clone())?;
+        let ((sender, messages), (spent, spare)) = (sync_channel(chunks_ahead()), channel());
+        let (is_detecting, has_several) = (matches!(purpose, Purpose::Detect(_)), inputs.len() > 1);
+        let (inputs, Setup { is_raw, stop, not_data }) = (inputs.to_vec(), setup);
+        let mut cutter = Cutter { sender, spare, schemas, is_raw, is_detecting, has_several };
         let read = move || {
-            let has_several = inputs.len() > 1;
-            let mut cutter = Cutter { sender, spare, schemas, promptly, has_several };
-            let last = walk(&inputs, &mut cutter).map_or_else(Event::Failure, |()| Event::End);
+            let last = walk(&inputs, not_data.as_deref(), &mut cutter).map(|()| Event::End);
             // Nobody listens once the reader has stopped at an earlier error.
-            let _ = cutter.send(last);
+            let _ = cutter.sender.send(Message::Event(last));
         };
         std::thread::Builder::new().spawn(read).map_err(|_| DataError::Stopped)?;
-        Ok(Self { events, spent, held: None })
+        Ok(Self {
+            messages,
+            spent,
+            held: VecDeque::new(),
+            notes: Vec::new(),
+            first_input,
+            own_schemas,
+            is_detecting,
+            is_live: false,
+            quiet_since: None,
+            stop,
+            grace: 2 * chunks_ahead(),
+        })
     }
 
-    /// Waits for the next event.
-    pub fn next(&mut self) -> Event {
-        let next = self.held.take().or_else(|| self.events.recv().ok());
-        next.unwrap_or(Event::Failure(DataError::Stopped))
+    /// Waits for the first [`Event::Section`] or [`Event::Raw`]. Bad lines before it come next.
+    pub fn first(&mut self) -> Result<Event, DataError> {
+        loop {
+            match self.receive()? {
+                bad @ Event::BadLine(_) => self.held.push_back(Ok(bad)),
+                Event::End => {
+                    let (input, notes) = (self.first_input.clone(), self.notes.clone());
+                    return Err(DataError::NoData { input, notes });
+                }
+                first => return Ok(first),
+            }
+        }
+    }
+
+    /// Waits for the next event. Nothing may be asked for after the end or an error.
+    pub fn next_event(&mut self) -> Result<Event, DataError> {
+        self.held.pop_front().unwrap_or_else(|| self.receive())
+    }
+
+    fn receive(&mut self) -> Result<Event, DataError> {
+        loop {
+            let is_stopping = self.stop.load(Ordering::Relaxed);
+            if is_stopping && self.grace == 0 {
+                return Ok(Event::End);
+            }
+            let since = *self.quiet_since.get_or_insert_with(Instant::now);
+            match self.messages.recv_timeout(TICK) {
+                Ok(message) => match self.take(message) {
+                    Some(event) => return event,
+                    None => continue,
+                },
+                Err(RecvTimeoutError::Disconnected) => return Err(DataError::Stopped),
+                Err(RecvTimeoutError::Timeout) if is_stopping => return Ok(Event::End),
+                Err(RecvTimeoutError::Timeout) if self.is_live && self.is_detecting => {
+                    return Ok(Event::Quiet(since.elapsed()));
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        }
+    }
+
+    fn take(&mut self, message: Message) -> Option<Result<Event, DataError>> {
+        self.quiet_since = None;
+        self.grace = self.grace.saturating_sub(self.stop.load(Ordering::Relaxed).into());
+        match message {
+            Message::Event(event) => {
+                self.is_live = match &event {
+                    Ok(Event::Section(section)) => section.is_live,
+                    Ok(Event::Raw { is_live, .. }) => *is_live,
+                    _ => self.is_live,
+                };
+                Some(event)
+            }
+            Message::Note(note) => {
+                self.notes.push(note);
+                None
+            }
+        }
     }
 
     /// `first`, and the chunks that are ready behind it.
     pub fn batch(&mut self, first: Chunk) -> Vec<Chunk> {
         let mut chunks = vec![first];
-        for event in self.events.try_iter().take(chunks_ahead() - 1) {
-            match event {
-                Event::Chunk(chunk) => chunks.push(chunk),
-                other => {
-                    self.held = Some(other);
-                    break;
-                }
+        while chunks.len() < chunks_ahead() && self.held.is_empty() {
+            let Ok(message) = self.messages.try_recv() else { break };
+            match self.take(message) {
+                Some(Ok(Event::Chunk(chunk))) => chunks.push(chunk),
+                other => self.held.extend(other),
             }
         }
         chunks
@@ -100,168 +208,18 @@ impl Source {
     pub fn recycle(&self, chunk: Chunk) {
         let _ = self.spent.send(chunk.buffer);
     }
+
+    /// Whether the input that is being read is a pipe.
+    pub fn is_live(&self) -> bool {
+        self.is_live
+    }
+
+    /// The files that have been skipped so far, as sentences for the user.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
 }
 
 fn chunks_ahead() -> usize {
     CHUNKS_AHEAD * rayon::current_num_threads()
-}
-
-struct Cutter {
-    sender: SyncSender<Event>,
-    spare: Receiver<Vec<u8>>,
-    schemas: Vec<Arc<Schema>>,
-    promptly: bool,
-    has_several: bool,
-}
-
-impl Visitor for Cutter {
-    fn read(&mut self, origin: &Origin, text: &mut dyn Read) -> Result<(), DataError> {
-        let buffer = self.spare.try_recv().unwrap_or_default();
-        let mut stream = Stream { origin, text, buffer, length: 0, line: 1, ended: false };
-        let mut head = self.read_head(&mut stream)?;
-        let reason = reason_to_skip(origin, head.as_ref().map_err(|(_, problem)| problem));
-        if let Some(reason) = reason.filter(|_| self.has_several || origin.is_found) {
-            return self.skip(&origin.name, reason);
-        }
-        loop {
-            let section = head.map_err(|(line, problem)| problem.at(&origin.name, line))?;
-            if !self.send_section(section, &mut stream)? {
-                return Ok(());
-            }
-            head = self.read_head(&mut stream)?;
-        }
-    }
-
-    fn skip(&mut self, name: &str, reason: &str) -> Result<(), DataError> {
-        self.send(Event::Note(format!("skipped {name}: {reason}")))
-    }
-}
-
-impl Cutter {
-    fn send(&self, event: Event) -> Result<(), DataError> {
-        self.sender.send(event).map_err(|_| DataError::Stopped)
-    }
-
-    /// Reads until the pending text tells its format and its columns, or cannot.
-    fn read_head(
-        &self,
-        stream: &mut Stream<'_>,
-    ) -> Result<Result<Section, (usize, Problem)>, DataError> {
-        let is_live = self.promptly && stream.origin.may_be_live;
-        // Each try reads the whole head, so a long one is tried again only when it has doubled.
-        let mut enough = HEAD_BYTES;
-        loop {
-            let pending = stream.pending();
-            if stream.ended || pending.len() >= enough || is_live && pending.len() < HEAD_BYTES {
-                enough = enough.max(2 * pending.len()).min(limits::ROW_BYTES + 1);
-                let is_last_try = stream.ended || pending.len() > limits::ROW_BYTES;
-                match formats::recognise(pending, stream.ended, &self.schemas) {
-                    Ok(mut section) if section.is_ready || is_last_try => {
-                        section.is_glimpse = is_live && !stream.ended;
-                        return Ok(Ok(section));
-                    }
-                    Err((line, problem))
-                        if is_last_try
-                            || is_live
-                                && count_lines(pending) > PATIENCE_LINES
-                                && !matches!(problem, Problem::UnfinishedHeader(_)) =>
-                    {
-                        return Ok(Err((stream.line + line - 1, problem)));
-                    }
-                    _ => {}
-                }
-            }
-            stream.fill()?;
-        }
-    }
-
-    /// Sends the rows under one header, and says whether another header follows.
-    fn send_section(
-        &self,
-        mut section: Section,
-        stream: &mut Stream<'_>,
-    ) -> Result<bool, DataError> {
-        let (body, width) = (Arc::clone(&section.body), section.columns.names.len());
-        section.file.clone_from(&stream.origin.name);
-        section.columns.line += stream.line - 1;
-        stream.cut(section.body_start, Vec::new());
-        if let Some(format) = stream.origin.binary_format {
-            // It has no lines of its own, so they count its rows.
-            (section.format, stream.line) = (format, 1);
-        }
-        self.send(Event::Section(Box::new(section)))?;
-        loop {
-            let pending = stream.pending();
-            let whole = if stream.ended { pending.len() } else { body.whole_rows(pending) };
-            let header = body.next_header(&pending[..whole]);
-            let end = header.unwrap_or(whole);
-            let mut length = end;
-            while length * width > CHUNK_CELLS && body.is_sparse() {
-                let half = whole_lines(&pending[..length / 2]);
-                if half == 0 || count_lines(&pending[..length]) * width <= CHUNK_CELLS {
-                    break;
-                }
-                length = half;
-            }
-            if length > 0 {
-                let spare = self.spare.try_recv().unwrap_or_default();
-                self.send(Event::Chunk(stream.cut(length, spare)))?;
-            }
-            if length < end {
-                continue;
-            }
-            if header.is_some() || stream.ended {
-                return Ok(header.is_some());
-            }
-            if stream.length > limits::ROW_BYTES {
-                return Err(Problem::LongRow.at(&stream.origin.name, stream.line));
-            }
-            stream.fill()?;
-        }
-    }
-}
-
-/// One text, and what has been read of it but not yet sent.
-struct Stream<'a> {
-    origin: &'a Origin,
-    text: &'a mut dyn Read,
-    /// It is never shortened, so that it need not be zeroed for each read.
-    buffer: Vec<u8>,
-    length: usize,
-    /// The line that the pending text starts on.
-    line: usize,
-    ended: bool,
-}
-
-impl Stream<'_> {
-    fn pending(&self) -> &[u8] {
-        &self.buffer[..self.length]
-    }
-
-    /// Reads a chunk's worth, or from a pipe what it has now.
-    fn fill(&mut self) -> Result<(), DataError> {
-        let end = (self.length / CHUNK_BYTES + 1) * CHUNK_BYTES;
-        self.buffer.resize(self.buffer.len().max(end), 0);
-        loop {
-            match self.text.read(&mut self.buffer[self.length..end]) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Err(cause) => return Err(self.origin.failed(cause)),
-                Ok(count) => (self.length, self.ended) = (self.length + count, count == 0),
-            }
-            if self.ended || self.length == end || self.origin.may_be_live {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Takes the first `length` pending bytes, and moves the rest to `spare`.
-    fn cut(&mut self, length: usize, mut spare: Vec<u8>) -> Chunk {
-        let (lines, rest) =
-            (count_lines(&self.buffer[..length]), &self.buffer[length..self.length]);
-        spare.resize(spare.len().max(rest.len()), 0);
-        spare[..rest.len()].copy_from_slice(rest);
-        let (buffer, first_line) = (std::mem::replace(&mut self.buffer, spare), self.line);
-        (self.length, self.line) = (self.length - length, first_line + lines);
-        Chunk { buffer, length, first_line, lines }
-    }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::companions::is_companion;
+use super::companions::{is_companion, rotation_order};
 use super::formats::BINARY_FORMATS;
 use crate::{DataError, Input, limits};
 
@@ -36,10 +36,18 @@ pub(super) trait Visitor {
     /// Reads one stream of UTF-8.
     fn read(&mut self, origin: &Origin, text: &mut dyn Read) -> Result<(), DataError>;
     fn skip(&mut self, name: &str, reason: &str) -> Result<(), DataError>;
+    /// Whether a stream that starts so goes to [`Visitor::read_raw`].
+    fn takes_raw(&self, magic: &[u8]) -> bool;
+    fn read_raw(&mut self, origin: &Origin, bytes: &mut dyn Read) -> Result<(), DataError>;
 }
 
-pub(super) fn walk(inputs: &[Input], visitor: &mut dyn Visitor) -> Result<(), DataError> {
-    let mut walk = Walk { visitor, seen: HashSet::new() };
+pub(super) fn walk(
+    inputs: &[Input],
+    not_data: Option<&Path>,
+    visitor: &mut dyn Visitor,
+) -> Result<(), DataError> {
+    let not_data = not_data.and_then(|path| fs::canonicalize(path).ok());
+    let mut walk = Walk { visitor, seen: HashSet::new(), not_data };
     for input in inputs {
         let (name, may_be_live) = (input.name(), matches!(input, Input::Stdin));
         let origin = Origin { name, is_found: false, may_be_live, binary_format: None, depth: 0 };
@@ -57,6 +65,7 @@ pub(super) fn walk(inputs: &[Input], visitor: &mut dyn Visitor) -> Result<(), Da
 struct Walk<'a> {
     visitor: &'a mut dyn Visitor,
     seen: HashSet<PathBuf>,
+    not_data: Option<PathBuf>,
 }
 
 impl Walk<'_> {
@@ -76,6 +85,9 @@ impl Walk<'_> {
 
     fn path(&mut self, path: &Path, origin: Origin) -> Result<(), DataError> {
         let identity = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        if self.not_data.as_ref() == Some(&identity) {
+            return self.visitor.skip(&origin.name, "it is not data");
+        }
         self.once(identity, origin, |walk, origin| {
             let kind = fs::metadata(path).map_err(|cause| origin.failed(cause))?;
             if kind.is_dir() {
@@ -93,7 +105,7 @@ impl Walk<'_> {
     fn folder(&mut self, path: &Path, origin: &Origin) -> Result<(), DataError> {
         let list = || fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
         let mut paths: Vec<PathBuf> = list().map_err(|cause| origin.failed(cause))?;
-        paths.sort();
+        paths.sort_by_cached_key(|path| rotation_order(&path.to_string_lossy()));
         for path in paths {
             let name = path.display().to_string();
             if is_companion(&path.file_name().unwrap_or_default().to_string_lossy()) {
@@ -128,6 +140,7 @@ impl Walk<'_> {
                 self.unpack(inner, &mut zstd::Decoder::new(whole).map_err(failed)?, None)
             }
             [b'P', b'K', 3, 4] => self.archive(&inner, seekable(&mut whole, file).map_err(failed)?),
+            _ if self.visitor.takes_raw(&magic) => self.visitor.read_raw(&origin, &mut whole),
             _ => match BINARY_FORMATS.iter().find(|format| magic == format.magic) {
                 Some(format) => {
                     let text = seekable(&mut whole, file).and_then(format.open).map_err(failed);
@@ -147,7 +160,7 @@ impl Walk<'_> {
         let mut zip = zip::ZipArchive::new(BufReader::new(file)).map_err(|e| origin.failed(e))?;
         let named = |at| Some((zip.name_for_index(at)?.ok()?.into_owned(), at));
         let mut members: Vec<(String, usize)> = (0..zip.len()).filter_map(named).collect();
-        members.sort();
+        members.sort_by_cached_key(|(name, _)| rotation_order(name));
         if members.iter().any(|(name, _)| name == "[Content_Types].xml" || name == "content.xml") {
             let cause = "this is a workbook or a document; save the table as CSV";
             return Err(origin.failed(io::Error::other(cause)));

@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use ids_core::{Run, Seed};
-use ids_data::{Encoding, Input, Table};
+use ids_data::{Encoding, Input, Purpose, Table};
 use ids_detector::{Model, Registry};
 use indexmap::{IndexMap, IndexSet};
 
@@ -190,9 +190,12 @@ struct Test<'a> {
 impl<'a> TrialData<'a> {
     fn read(group: &[(&'a String, &'a Trial)], bench: &Bench<'_>) -> Result<Self, ExperimentError> {
         let trial = group[0].1;
-        let train = Table::read(&[(bench.locate)(&trial.train)], &trial.columns)?;
+        let read = |file: &str, purpose: Purpose<'_>| {
+            ids_flow::read(&[(bench.locate)(file)], purpose, None)
+        };
+        let train = read(&trial.train, Purpose::Train(&trial.columns))?;
         let read_test = |&(name, trial): &(&'a String, &Trial)| {
-            let read = |file: &String| Table::read_like(&[(bench.locate)(file)], train.recipe());
+            let read = |file: &String| read(file, Purpose::Evaluate(train.recipe()));
             Ok(Test { name, table: trial.test.as_ref().map(read).transpose()? })
         };
         let tests = group.iter().map(read_test).collect::<Result<_, ExperimentError>>()?;

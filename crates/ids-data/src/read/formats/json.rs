@@ -69,9 +69,8 @@ impl JsonLines {
             match scan(line.text, &mut survey) {
                 Err(problem @ Problem::TooManyColumns) => return Err((line.start, problem)),
                 Err(problem) if line.start == 0 => return Err((0, problem)),
-                // The rows before a bad one are still read.
-                Err(_) => break,
-                Ok(()) => {}
+                // A bad row is reported when it is read in earnest.
+                Err(_) | Ok(()) => {}
             }
         }
         Ok(Section::new(format, columns, 0, self))

@@ -60,18 +60,22 @@ struct Head<'a> {
 }
 
 /// A header and the rows under it: a whole file, or one of several logs that were joined.
-pub(super) struct Section {
+pub struct Section {
+    /// The name of its input.
     pub file: String,
+    /// The name of its format.
     pub format: &'static str,
-    pub columns: Columns,
-    pub body: Arc<dyn Body>,
+    pub(super) columns: Columns,
+    pub(super) body: Arc<dyn Body>,
     /// Where the rows start.
-    pub body_start: usize,
-    pub decimal_mark: DecimalMark,
+    pub(super) body_start: usize,
+    pub(super) decimal_mark: DecimalMark,
     /// The head went on past the header.
-    pub is_ready: bool,
+    pub(super) is_ready: bool,
     /// It was judged by the first rows of a live pipe, and not by a whole head.
-    pub is_glimpse: bool,
+    pub(super) is_glimpse: bool,
+    pub(super) is_live: bool,
+    pub(super) skips_bad_lines: bool,
 }
 
 impl Section {
@@ -91,11 +95,9 @@ impl Section {
             decimal_mark,
             is_ready: false,
             is_glimpse: false,
+            is_live: false,
+            skips_bad_lines: false,
         }
-    }
-
-    pub fn at_header(&self, problem: Problem) -> DataError {
-        problem.at(&self.file, self.columns.line)
     }
 }
 
@@ -121,8 +123,12 @@ pub(super) trait Body: Send + Sync {
 }
 
 /// What takes the rows.
-pub(super) trait Sink {
+pub trait Sink {
+    /// Takes one row, or says what is wrong with it.
     fn row(&mut self, record: Record<'_>) -> Result<(), Problem>;
+
+    /// In detection, a line that was no good row, and after which reading goes on.
+    fn bad_line(&mut self, _error: DataError) {}
 
     /// Counts a line that is no row, by a plural such as "totals rows".
     fn pass_over(&mut self, _kind: &'static str) {}
@@ -162,7 +168,7 @@ pub(super) fn recognise(
     let mut sample = Sample::new(columns.names.len(), count_lines(body));
     // A bad row ends the sample. It is reported when it is read in earnest.
     let is_broken = section.body.read(body, columns, &mut sample).is_err();
-    section.is_ready = is_broken || sample.rows() > 0;
+    section.is_ready |= is_broken || sample.rows() > 0;
     let values = (0..columns.names.len()).flat_map(|at| sample.values(at));
     section.decimal_mark = section.decimal_mark.given(values);
     columns.sample = sample;

@@ -10,6 +10,8 @@ use crate::names::category_key;
 use crate::read::lines::lines;
 
 const FORMAT: &str = "suricata";
+const OWN_KEYS: [&str; 5] =
+    ["\"flow_id\"", "\"stats\"", "\"engine\"", "\"signature_id\"", "\"anomaly\":{"];
 /// What every flow event has. A log may start with a long run of other events.
 const FIELDS: [&str; 15] = [
     "timestamp",
@@ -34,14 +36,14 @@ pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
         let has = |key: &str| Finder::new(key).find(line).is_some();
         let is_other = is_other_event(line);
         // Other programs write `event_type` too.
-        let is_ours = has("\"flow_id\"") || has("\"stats\"") || has("\"engine\"");
+        let is_ours = OWN_KEYS.into_iter().any(has);
         line.starts_with(b"{") && is_ours && (is_other || has("pkts_toserver"))
     };
     if !lines(head.text).next().is_some_and(|line| is_event(line.text)) {
         return Ok(None);
     }
     let mut section = JsonLines { pass_over }.section(FORMAT, &FIELDS, head)?;
-    section.columns.is_log = true;
+    (section.columns.is_log, section.is_ready) = (true, true);
     Ok(Some(section))
 }
 

@@ -20,7 +20,11 @@ pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
     let mut is_zeek = false;
     for line in lines(head.text) {
         if !line.text.starts_with(b"#") {
-            return if is_zeek { Err((line.start, Problem::NoZeekFields)) } else { Ok(None) };
+            return match is_zeek {
+                true => Err((line.start, Problem::NoZeekFields)),
+                false if is_row(line.text) => Err((line.start, Problem::HeaderlessZeek)),
+                false => Ok(None),
+            };
         }
         is_zeek |= line.text.starts_with(SEPARATOR);
         let Some([separator, names @ ..]) = line.text.strip_prefix(FIELDS) else { continue };
@@ -36,6 +40,16 @@ pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
         return Ok(Some(Section::new("zeek", columns, line.end, Zeek { separator: *separator })));
     }
     if is_zeek { Err((0, Problem::UnfinishedHeader("#fields"))) } else { Ok(None) }
+}
+
+/// Whether `line` starts as Zeek's rows do: a time, a uid, and two addresses with their ports.
+fn is_row(line: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(line);
+    let fields: Vec<&str> = line.splitn(7, '\t').collect();
+    let is_end = |at: usize| {
+        fields[at].parse::<std::net::IpAddr>().is_ok() && fields[at + 1].parse::<u16>().is_ok()
+    };
+    fields.len() == 7 && is_end(2) && is_end(4)
 }
 
 impl Body for Zeek {

@@ -1,0 +1,160 @@
+//! From batches of rows to written alerts, and the totals.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+use ids_core::NORMAL;
+use ids_data::BadLine;
+use ids_detector::Model;
+use ids_flow::Batch;
+use rayon::prelude::*;
+
+use super::incidents::Incidents;
+use super::silence::Silence;
+use crate::alerts::{Alert, AlertWriter};
+use crate::data::Gaps;
+use crate::text::{count, note};
+
+/// Alerts whose lines one task writes.
+const TASK_ALERTS: usize = 2048;
+/// Bad lines beyond these are only counted.
+const REPORTED_BAD_LINES: usize = 100;
+
+pub struct Watch<'a> {
+    model: &'a Model,
+    writer: AlertWriter,
+    silence: Option<Silence>,
+    incidents: Option<Incidents>,
+    writes_all: bool,
+    explains: bool,
+    gaps: Gaps,
+    rows: usize,
+    bad_lines: usize,
+    alerts: usize,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(
+        model: &'a Model,
+        writer: AlertWriter,
+        silence: Option<Silence>,
+        incidents: Option<Incidents>,
+        writes_all: bool,
+        explains: bool,
+    ) -> Self {
+        let (gaps, rows, bad_lines, alerts) = (Gaps::default(), 0, 0, 0);
+        Self {
+            model,
+            writer,
+            silence,
+            incidents,
+            writes_all,
+            explains,
+            gaps,
+            rows,
+            bad_lines,
+            alerts,
+        }
+    }
+
+    pub fn take(&mut self, batch: &Batch, out: &mut dyn Write) -> Result<()> {
+        let rows_before = self.rows + self.bad_lines;
+        self.report_bad_lines(&batch.bad_lines);
+        if !batch.table.is_empty() {
+            self.judge(batch, rows_before, out)?;
+        }
+        self.write_incidents(batch.is_live, out)
+    }
+
+    fn judge(&mut self, batch: &Batch, rows_before: usize, out: &mut dyn Write) -> Result<()> {
+        let Batch { table, connections, bad_lines, sensor, .. } = batch;
+        let scores = self.model.score(table)?;
+        self.gaps.add(table, &self.model.encoder().encode(table)?);
+        self.rows += table.len();
+        let mut alerts = Vec::new();
+        for (at, class) in scores.verdicts().into_iter().enumerate() {
+            let is_noise = |silence: &mut Silence| silence.silences(class, connections.get(at));
+            let is_alert = class != NORMAL && !self.silence.as_mut().is_some_and(is_noise);
+            self.alerts += usize::from(is_alert);
+            if is_alert || self.writes_all {
+                // A bad line keeps its number, so that those after it can be found by theirs.
+                let row =
+                    rows_before + at + 1 + bad_lines.partition_point(|bad| bad.rows_before <= at);
+                let traffic = connections.get(at).copied().zip(*sensor);
+                let (score, p_value, kind, reasons) =
+                    (scores.attack_score(at), None, None, Vec::new());
+                alerts.push(Alert {
+                    row,
+                    at,
+                    is_alert,
+                    class,
+                    score,
+                    p_value,
+                    kind,
+                    reasons,
+                    traffic,
+                });
+            }
+        }
+        if let Some(incidents) = &mut self.incidents {
+            incidents.add(connections, alerts);
+            let _ = (incidents.alerts_after(rows_before), self.explains);
+            return Ok(());
+        }
+        self.writer.read_from(table.identifier_names());
+        let lines = |alerts: &[Alert]| {
+            let mut lines = String::new();
+            alerts.iter().for_each(|alert| self.writer.write(alert, None, Some(table), &mut lines));
+            lines
+        };
+        let lines: Vec<String> = alerts.par_chunks(TASK_ALERTS).map(lines).collect();
+        Ok(lines.iter().try_for_each(|lines| out.write_all(lines.as_bytes()))?)
+    }
+
+    fn report_bad_lines(&mut self, bad_lines: &[BadLine]) {
+        for bad in bad_lines {
+            self.bad_lines += 1;
+            if self.bad_lines <= REPORTED_BAD_LINES {
+                note(format_args!("bad line: {}", bad.error));
+            } else if self.bad_lines.is_power_of_two() {
+                note(format_args!(
+                    "{} bad lines so far; the latest: {}",
+                    self.bad_lines, bad.error
+                ));
+            }
+        }
+    }
+
+    fn write_incidents(&mut self, is_live: bool, out: &mut dyn Write) -> Result<()> {
+        let mut lines = String::new();
+        if let Some(incidents) = &mut self.incidents {
+            incidents.report(is_live, |alert, group| {
+                self.writer.write(alert, Some(group), None, &mut lines);
+            });
+        }
+        out.write_all(lines.as_bytes())?;
+        // The next rows of a live log may be hours away.
+        Ok(out.flush()?)
+    }
+
+    pub fn end_incidents(&mut self, out: &mut dyn Write) -> Result<()> {
+        self.incidents.iter_mut().for_each(Incidents::end_all);
+        self.write_incidents(false, out)
+    }
+
+    /// Prints the totals. Input of which no line could be read is an error.
+    pub fn report(&self, was_interrupted: bool) -> Result<()> {
+        self.gaps.report();
+        self.silence.iter().for_each(Silence::report);
+        let start = if was_interrupted { "interrupted: " } else { "" };
+        let totals = [
+            Some(format!("{start}{} in {}", count(self.alerts, "alert"), count(self.rows, "row"))),
+            self.incidents.as_ref().map(|incidents| count(incidents.opened(), "incident")),
+            self.silence.as_ref().map(|silence| format!("{} silenced", silence.total())),
+            (self.bad_lines > 0).then(|| count(self.bad_lines, "bad line")),
+        ];
+        note(totals.into_iter().flatten().collect::<Vec<_>>().join("; "));
+        ensure!(self.rows > 0 || self.bad_lines == 0, "no line could be read");
+        Ok(())
+    }
+}
