@@ -25,6 +25,8 @@ pub struct Connection {
     pub originator: Side,
     /// The other side.
     pub responder: Side,
+    /// Whether the sides' packets and IP bytes are known. A log may leave them out.
+    pub is_counted: bool,
     /// Zeek's letters for the kinds of packet seen, in order. Suricata gives none.
     pub history: Word,
     /// The application protocol that a log names. Packets give none.
@@ -47,6 +49,7 @@ impl Connection {
             state: State::S0,
             originator: Side::new(from),
             responder: Side::new(to),
+            is_counted: true,
             history: Word::default(),
             service: Word::default(),
             uid: Word::default(),

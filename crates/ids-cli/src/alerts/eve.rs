@@ -60,8 +60,8 @@ pub fn write(
     });
     event.object("ids", |own| {
         fields::verdict(alert, class, own);
-        if flow_id.is_none() && !uid.is_empty() {
-            own.text("uid", uid.as_str());
+        if flow_id.is_none() {
+            own.text("uid", connection.uid_or_own().as_str());
         }
         group.iter().for_each(|group| fields::group(group, own));
         fields::reasons(&alert.reasons, own);

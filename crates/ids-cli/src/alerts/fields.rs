@@ -46,10 +46,7 @@ pub fn connection(connection: &Connection, sensor: Sensor, record: &mut Record<'
         Sensor::Suricata => record.word(start, eve_time(connection.start)),
         _ => record.bare(start, Millionths(connection.start)),
     }
-    match connection.uid.as_str() {
-        "" => record.absent(uid),
-        text => record.text(uid, text),
-    }
+    record.text(uid, connection.uid_or_own().as_str());
     record.word(source, connection.originator.address);
     record.bare(source_port, connection.originator.port);
     record.word(destination, connection.responder.address);

@@ -133,6 +133,7 @@ impl Flow {
             state,
             originator,
             responder,
+            is_counted: true,
             history: self.history,
             service: Word::default(),
             uid: Word::default(),

@@ -68,9 +68,8 @@ impl Common {
         let server_now = self.server_now.add(*start, &Mark { group, values: [source], flags });
         let server_last = self.server_last.add(&Mark { group, values: [], flags });
 
-        let is_counted = from.packets > 0 || to.packets > 0;
         let [sent, received] =
-            [from, to].map(|side| if is_counted { sizes(side) } else { [f32::NAN; 3] });
+            [from, to].map(|side| if connection.is_counted { sizes(side) } else { [f32::NAN; 3] });
         let numbers = [
             (connection.duration as f64 / SECOND as f64) as f32,
             sent[0],

@@ -39,6 +39,10 @@ impl Row<'_> {
         value.map(|(at, value)| parse(value).ok_or_else(|| self.wrong(at, expected))).transpose()
     }
 
+    pub fn has(&self, at: Option<usize>) -> bool {
+        at.and_then(|at| self.record.value(at)).is_some()
+    }
+
     #[cold]
     fn wrong(&self, at: usize, expected: &str) -> Problem {
         let (column, value) = (self.section.names()[at].clone(), self.record.text(at).into_owned());

@@ -89,6 +89,10 @@ impl Suricata {
             state,
             originator,
             responder,
+            is_counted: self
+                .sides
+                .iter()
+                .all(|side| row.has(side.packets) && row.has(side.frame_bytes)),
             history: Word::default(),
             service: service.unwrap_or_default(),
             uid: row.word(self.flow_id),

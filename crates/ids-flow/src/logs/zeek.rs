@@ -81,6 +81,10 @@ impl Zeek {
             state: row.required(self.state, "one of Zeek's states, such as SF or S0", state)?,
             originator,
             responder,
+            is_counted: self
+                .sides
+                .iter()
+                .all(|side| row.has(side.packets) && row.has(side.ip_bytes)),
             history: row.word(self.history),
             service: row.word(self.service),
             uid: row.word(self.uid),
