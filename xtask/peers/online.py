@@ -35,7 +35,8 @@ def gauge(command: list[str], piped: list[str]) -> Reply:
     """The seconds and the peak bytes of one run of `command`, with the files `piped` into it."""
     start = time.perf_counter()
     with subprocess.Popen(["cat", "/dev/null", *piped], stdout=subprocess.PIPE) as feed:
-        subprocess.run(command, stdin=feed.stdout, stderr=subprocess.DEVNULL, check=True)
+        quiet = subprocess.DEVNULL
+        subprocess.run(command, stdin=feed.stdout, stdout=quiet, stderr=quiet, check=True)
     seconds = time.perf_counter() - start
     unit = 1 if sys.platform == "darwin" else 1024
     peak = unit * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
