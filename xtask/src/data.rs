@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Subcommand;
 use ids_core::Seed;
 use ids_data::simulate::{self, Part};
-use ids_data::{Input, ReadOptions, Table};
+use ids_data::{Input, Purpose, ReadOptions};
 use ids_flow::simulate as captures;
 
 use crate::download::download;
@@ -45,7 +45,12 @@ pub fn run(task: Task, store: &Store) -> Result<()> {
             let path = store.path(&file.path);
             ensure!(path.exists(), "it is missing; `cargo xtask data fetch` gets it");
             file.verify(&path)?;
-            let rows = Table::read(&[Input::Path(path)], &ReadOptions::default())?.len();
+            let rows = ids_flow::read(
+                &[Input::Path(path)],
+                Purpose::Inspect(&ReadOptions::default()),
+                None,
+            )?
+            .len();
             ensure!(rows == file.rows, "it reads as {rows} rows, not {}", file.rows);
             Ok(())
         })?,

@@ -1,9 +1,11 @@
 //! The `ids` command: arguments, printing and progress bars.
 
 mod alerts;
+mod bad_lines;
 mod data;
 mod detect;
 mod eval;
+mod flows;
 mod inspect;
 mod merge;
 mod models;
@@ -48,6 +50,8 @@ enum Command {
     Eval(eval::Args),
     /// Write an alert for each row that looks like an attack
     Detect(detect::Args),
+    /// Write the connections of captures or logs
+    Flows(flows::Args),
     /// Describe a data file or a model
     Inspect(inspect::Args),
     /// List the algorithms, with their settings and defaults
@@ -76,6 +80,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Merge(args) => merge::run(args, &registry),
         Command::Eval(args) => eval::run(args, &registry, out),
         Command::Detect(args) => detect::run(args, &registry, out),
+        Command::Flows(args) => flows::run(args, out),
         Command::Inspect(args) => inspect::run(args, &registry, out),
         Command::Models => models::run(&registry, out),
     }?;

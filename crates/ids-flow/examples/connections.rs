@@ -8,8 +8,8 @@ use std::io::{self, Cursor, Read, Write};
 
 use ids_core::Seed;
 use ids_flow::capture::Assembler;
-use ids_flow::simulate;
 use ids_flow::write::{Format, Writer};
+use ids_flow::{Sensor, simulate};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut capture: Box<dyn Read> = match std::env::args_os().nth(1) {
@@ -27,7 +27,9 @@ fn main() -> Result<(), Box<dyn Error>> {
             notes.extend(assembler.end_capture()?);
             assembler.finish(&mut closed);
         }
-        closed.drain(..).for_each(|connection| writer.write(&connection, &mut text));
+        closed
+            .drain(..)
+            .for_each(|connection| writer.write(&connection, Sensor::Packets, &mut text));
         io::stdout().write_all(std::mem::take(&mut text).as_bytes())?;
     }
     notes.extend(assembler.totals().notes());

@@ -1,4 +1,4 @@
-//! From packets and logs to [`Connection`]s, and from those to traffic features. It knows no model.
+#![doc = include_str!("../README.md")]
 
 pub mod capture;
 mod community;

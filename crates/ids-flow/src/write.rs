@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{Connection, Micros, SECOND, Word, kdd};
+use crate::{Connection, Micros, SECOND, Sensor, Word, kdd};
 
 /// The columns of a conn.log, with Zeek's types.
 const COLUMNS: [(&str, &str); 22] = [
@@ -72,11 +72,15 @@ impl Writer {
         }
     }
 
-    /// Appends the next connection's line to `text`.
-    pub fn write(&mut self, connection: &Connection, text: &mut String) {
+    /// Appends the line of the next connection, which came from `sensor`, to `text`.
+    pub fn write(&mut self, connection: &Connection, sensor: Sensor, text: &mut String) {
         let mut line = Line { text, is_zeek: self.format == Format::Zeek };
         match self.format {
-            Format::Kdd => self.features.row(connection).iter().for_each(|value| line.add(value)),
+            Format::Kdd => {
+                for (name, value) in kdd::NAMES.into_iter().zip(self.features.row(connection)) {
+                    line.add_optional(kdd::is_given(name, connection, sensor).then_some(value));
+                }
+            }
             Format::Zeek | Format::Csv => line.add_connection(connection),
         }
         text.pop();

@@ -6,6 +6,7 @@ mod elm;
 mod formats;
 mod kernel;
 mod online;
+mod packets;
 mod python;
 mod search;
 
@@ -35,6 +36,8 @@ const RACES: &[(&str, Race)] = &[
     ("update", online::update),
     ("merge", online::merge),
     ("stream", online::stream),
+    ("packets", packets::packets),
+    ("flood", packets::flood),
 ];
 
 #[derive(clap::Args)]

@@ -105,7 +105,7 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
 }
 
 /// Ctrl-C ends the input. If the output is blocked, another one a moment later ends the process.
-fn stop_on_signal() -> io::Result<Arc<AtomicBool>> {
+pub fn stop_on_signal() -> io::Result<Arc<AtomicBool>> {
     let [stop, is_overdue] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
     for signal in [SIGINT, SIGTERM] {
         flag::register_conditional_default(signal, Arc::clone(&is_overdue))?;

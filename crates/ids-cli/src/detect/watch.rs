@@ -4,7 +4,6 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use ids_core::NORMAL;
-use ids_data::BadLine;
 use ids_detector::Model;
 use ids_flow::Batch;
 use rayon::prelude::*;
@@ -12,13 +11,12 @@ use rayon::prelude::*;
 use super::incidents::Incidents;
 use super::silence::Silence;
 use crate::alerts::{Alert, AlertWriter};
+use crate::bad_lines::BadLines;
 use crate::data::Gaps;
 use crate::text::{count, note};
 
 /// Alerts whose lines one task writes.
 const TASK_ALERTS: usize = 2048;
-/// Bad lines beyond these are only counted.
-const REPORTED_BAD_LINES: usize = 100;
 
 pub struct Watch<'a> {
     model: &'a Model,
@@ -29,7 +27,7 @@ pub struct Watch<'a> {
     explains: bool,
     gaps: Gaps,
     rows: usize,
-    bad_lines: usize,
+    bad_lines: BadLines,
     alerts: usize,
 }
 
@@ -42,7 +40,7 @@ impl<'a> Watch<'a> {
         writes_all: bool,
         explains: bool,
     ) -> Self {
-        let (gaps, rows, bad_lines, alerts) = (Gaps::default(), 0, 0, 0);
+        let (gaps, rows, bad_lines, alerts) = (Gaps::default(), 0, BadLines::default(), 0);
         Self {
             model,
             writer,
@@ -58,8 +56,8 @@ impl<'a> Watch<'a> {
     }
 
     pub fn take(&mut self, batch: &Batch, out: &mut dyn Write) -> Result<()> {
-        let rows_before = self.rows + self.bad_lines;
-        self.report_bad_lines(&batch.bad_lines);
+        let rows_before = self.rows + self.bad_lines.count;
+        self.bad_lines.report(&batch.bad_lines);
         if !batch.table.is_empty() {
             self.judge(batch, rows_before, out)?;
         }
@@ -111,20 +109,6 @@ impl<'a> Watch<'a> {
         Ok(lines.iter().try_for_each(|lines| out.write_all(lines.as_bytes()))?)
     }
 
-    fn report_bad_lines(&mut self, bad_lines: &[BadLine]) {
-        for bad in bad_lines {
-            self.bad_lines += 1;
-            if self.bad_lines <= REPORTED_BAD_LINES {
-                note(format_args!("bad line: {}", bad.error));
-            } else if self.bad_lines.is_power_of_two() {
-                note(format_args!(
-                    "{} bad lines so far; the latest: {}",
-                    self.bad_lines, bad.error
-                ));
-            }
-        }
-    }
-
     fn write_incidents(&mut self, is_live: bool, out: &mut dyn Write) -> Result<()> {
         let mut lines = String::new();
         if let Some(incidents) = &mut self.incidents {
@@ -151,10 +135,10 @@ impl<'a> Watch<'a> {
             Some(format!("{start}{} in {}", count(self.alerts, "alert"), count(self.rows, "row"))),
             self.incidents.as_ref().map(|incidents| count(incidents.opened(), "incident")),
             self.silence.as_ref().map(|silence| format!("{} silenced", silence.total())),
-            (self.bad_lines > 0).then(|| count(self.bad_lines, "bad line")),
+            (self.bad_lines.count > 0).then(|| count(self.bad_lines.count, "bad line")),
         ];
         note(totals.into_iter().flatten().collect::<Vec<_>>().join("; "));
-        ensure!(self.rows > 0 || self.bad_lines == 0, "no line could be read");
+        ensure!(self.rows > 0 || self.bad_lines.count == 0, "no line could be read");
         Ok(())
     }
 }

@@ -6,7 +6,7 @@
 mod service;
 
 use crate::window::{LastWindow, Mark, Tally, TimeWindow, fingerprint};
-use crate::{Connection, Protocol, SECOND, Side, State};
+use crate::{Connection, Protocol, SECOND, Sensor, Side, State};
 
 /// The features' names, in KDD's order: the 9 basic ones and the 19 about traffic.
 pub const NAMES: [&str; 28] = [
@@ -143,16 +143,18 @@ fn flag(state: State) -> &'static str {
     if matches!(state, State::Rstrh | State::Shr) { State::Oth } else { state }.name()
 }
 
-/// KDD counts ICMP's header as data. Where a log gives no payload, usual headers are taken off.
+/// KDD counts ICMP's header as data.
 fn data_bytes(connection: &Connection, side: &Side) -> u64 {
-    let ip_header = if side.address.is_ipv4() { 20 } else { 40 };
-    let beyond =
-        |header: u64| side.ip_bytes.saturating_sub(side.packets.saturating_mul(ip_header + header));
-    match (connection.protocol, side.payload_bytes) {
-        (Protocol::TCP | Protocol::UDP, Some(bytes)) => bytes,
-        (Protocol::TCP, None) if matches!(connection.state, State::S0 | State::Rej) => 0,
-        (Protocol::TCP, None) => beyond(32),
-        (Protocol::UDP, None) => beyond(8),
-        _ => beyond(0),
+    let header = if connection.protocol.is_icmp() { side.packets.saturating_mul(8) } else { 0 };
+    side.payload_bytes.unwrap_or(0).saturating_add(header)
+}
+
+/// Whether the feature `name` is known for a connection from `sensor`. In a row, others are 0.
+pub fn is_given(name: &str, connection: &Connection, sensor: Sensor) -> bool {
+    match name {
+        "wrong_fragment" | "urgent" => sensor == Sensor::Packets,
+        "src_bytes" => connection.originator.payload_bytes.is_some(),
+        "dst_bytes" => connection.responder.payload_bytes.is_some(),
+        _ => true,
     }
 }

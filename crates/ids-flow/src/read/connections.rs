@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ids_data::source::{Chunk, Event, Section, Setup, Source};
-use ids_data::{BadLine, DataError, Input, Problem, Purpose, ReadOptions};
+use ids_data::{BadLine, DataError, Input, Problem, Purpose, Recipe};
 use rayon::prelude::*;
 
 use crate::capture::{Assembler, CaptureError, is_capture};
@@ -12,6 +12,8 @@ use crate::{Connection, Sensor};
 
 /// The end of a capture may close a whole flow table, which is then handed over in parts.
 const MOST_AT_ONCE: usize = 1 << 15;
+
+type Part = (Vec<Connection>, Vec<BadLine>);
 
 /// Which column of a log, if any, is read as the label.
 #[derive(Clone, Debug)]
@@ -45,10 +47,10 @@ pub struct Connections {
 }
 
 impl Connections {
-    /// Opens the first of `inputs`.
-    pub fn open(inputs: &[Input]) -> Result<Self, DataError> {
-        let setup = Setup { is_raw: is_capture, ..Setup::default() };
-        let mut source = Source::start(inputs, Purpose::Inspect(&ReadOptions::default()), setup)?;
+    /// Opens the first of `inputs`. As in detection, a bad line does not end the stream.
+    pub fn open(inputs: &[Input], setup: Setup) -> Result<Self, DataError> {
+        let setup = Setup { is_raw: is_capture, ..setup };
+        let mut source = Source::start(inputs, Purpose::Detect(&Recipe::default()), setup)?;
         let first = source.first()?;
         Self::resume(source, first, LogLabels::Unread)
     }
@@ -75,9 +77,14 @@ impl Connections {
         Ok(connections)
     }
 
-    /// The next connections, or `None` after the last.
-    pub fn next_batch(&mut self) -> Result<Option<Vec<Connection>>, DataError> {
-        Ok(self.next_arrivals()?.map(|arrivals| arrivals.connections))
+    /// The next connections and the bad lines among them, or `None` after the last.
+    pub fn next_batch(&mut self) -> Result<Option<Part>, DataError> {
+        Ok(self.next_arrivals()?.map(|arrivals| (arrivals.connections, arrivals.bad_lines)))
+    }
+
+    /// What made the input that is being read.
+    pub fn sensor(&self) -> Sensor {
+        self.sensor
     }
 
     /// What has been skipped or cut short so far, as sentences for the user.

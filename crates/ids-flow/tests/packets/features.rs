@@ -7,7 +7,7 @@ use ids_core::Seed;
 use ids_flow::simulate::Recording;
 use ids_flow::window::{LastWindow, Mark, Tally, TimeWindow};
 use ids_flow::write::{Format, Writer};
-use ids_flow::{Connection, Micros, Protocol, SECOND, Word};
+use ids_flow::{Connection, Micros, Protocol, SECOND, Sensor, Word};
 
 use crate::{MILLI, NOON, back, ends, read, web};
 
@@ -82,7 +82,7 @@ fn windows_forget_a_group_that_stays_away() {
 
 fn written(format: Format, connections: &[Connection]) -> Vec<String> {
     let (mut writer, mut text) = (Writer::new(format), String::new());
-    connections.iter().for_each(|connection| writer.write(connection, &mut text));
+    connections.iter().for_each(|connection| writer.write(connection, Sensor::Packets, &mut text));
     text.lines().map(String::from).collect()
 }
 

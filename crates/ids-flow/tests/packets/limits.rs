@@ -6,7 +6,7 @@ use ids_core::Seed;
 use ids_flow::capture::Assembler;
 use ids_flow::simulate::Recording;
 use ids_flow::write::{Format, Writer};
-use ids_flow::{Micros, SECOND, State};
+use ids_flow::{Micros, SECOND, Sensor, State};
 
 use crate::{MILLI, NOON, fragment, mixture, pcapng, read, web};
 
@@ -101,7 +101,7 @@ fn cut_and_altered_captures_never_panic_and_keep_their_books() {
         assert!(packets <= totals.packets && closed.len() as u64 == totals.connections);
         for connection in &closed {
             assert!(connection.duration >= 0, "round {round}");
-            writers[round % 2].write(connection, &mut String::new());
+            writers[round % 2].write(connection, Sensor::Packets, &mut String::new());
         }
     }
     assert!(read_to_the_end > 2000, "{read_to_the_end}");

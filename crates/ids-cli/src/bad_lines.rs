@@ -1,0 +1,26 @@
+//! Lines of a stream that could not be read.
+
+use ids_data::BadLine;
+
+use crate::text::note;
+
+/// Bad lines beyond these are mostly only counted.
+const REPORTED: usize = 100;
+
+#[derive(Default)]
+pub struct BadLines {
+    pub count: usize,
+}
+
+impl BadLines {
+    pub fn report(&mut self, lines: &[BadLine]) {
+        for bad in lines {
+            self.count += 1;
+            if self.count <= REPORTED {
+                note(format_args!("bad line: {}", bad.error));
+            } else if self.count.is_power_of_two() {
+                note(format_args!("{} bad lines so far; the latest: {}", self.count, bad.error));
+            }
+        }
+    }
+}
