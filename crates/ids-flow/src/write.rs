@@ -145,8 +145,8 @@ impl Line<'_> {
         (0..3).for_each(|_| self.add_unset());
         self.add_word(connection.history);
         for side in &sides {
-            self.add(side.packets);
-            self.add(side.ip_bytes);
+            self.add_optional(connection.is_counted.then_some(side.packets));
+            self.add_optional(connection.is_counted.then_some(side.ip_bytes));
         }
         self.add_unset();
         self.add(connection.protocol.0);
