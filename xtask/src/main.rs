@@ -8,6 +8,7 @@ mod download;
 mod manifest;
 #[path = "../../crates/ids-cli/src/progress.rs"]
 mod progress;
+mod render;
 mod reproduce;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +41,8 @@ enum Task {
     Data(data::Task),
     /// Run the experiments in results/ and print their tables
     Reproduce(reproduce::Args),
+    /// Rewrite the tables, charts and verdicts from the committed figures
+    Render(render::Args),
     /// Run the criterion benchmarks, or race the Python peers
     Bench(bench::Args),
     /// Run the format, lint, documentation and test checks
@@ -63,6 +66,7 @@ fn run(cli: Cli) -> Result<()> {
     match cli.task {
         Task::Data(task) => data::run(task, &store()?),
         Task::Reproduce(args) => reproduce::run(&args, root, &store()?),
+        Task::Render(args) => render::run(&args, root),
         Task::Bench(args) => bench::run(&args, &store()?, cli.offline),
         Task::Ci => ci::run(),
     }

@@ -8,13 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ids_core::{Run, Seed};
 use ids_detector::Registry;
-use ids_eval::experiment::{Bench, Experiment, Figures, Tier, Watcher};
+use ids_eval::experiment::{Bench, Experiment, Sheet, Tier, Watcher};
 
 use crate::data::Store;
 use crate::progress::watched_run;
+use crate::render::{self, FIGURES};
 
-const DEFINITION: &str = "experiment.toml";
-const FIGURES: &str = "figures.json";
 /// The experiment that needs no real data.
 const SIMULATED: &str = "simulated";
 
@@ -34,15 +33,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, root: &Path, store: &Store) -> Result<()> {
-    let known = experiment_names(&root.join("results"))?;
-    for name in &args.names {
-        ensure!(
-            known.contains(name),
-            "there is no experiment {name:?}; choose from {}",
-            known.join(", ")
-        );
-    }
-    let names = if args.names.is_empty() { &known } else { &args.names };
+    let known = render::experiments(root)?;
+    let find = |name: &str| {
+        known.iter().find(|known| known.0 == name).with_context(|| {
+            let names: Vec<&str> = known.iter().map(|known| known.0.as_str()).collect();
+            format!("there is no experiment {name:?}; choose from {}", names.join(", "))
+        })
+    };
+    let chosen: Vec<_> = match &args.names[..] {
+        [] => known.iter().collect(),
+        names => names.iter().map(|name| find(name)).collect::<Result<_>>()?,
+    };
     let mut session = Session {
         args,
         root,
@@ -50,15 +51,19 @@ pub fn run(args: &Args, root: &Path, store: &Store) -> Result<()> {
         obstacles: BTreeMap::new(),
         skipped: Vec::new(),
         mismatches: 0,
+        failures: 0,
     };
-    for name in names {
-        session.reproduce(name).with_context(|| format!("experiment {name}"))?;
+    for (name, experiment) in &chosen {
+        session.reproduce(name, experiment).with_context(|| format!("experiment {name}"))?;
+    }
+    if args.bless {
+        render::run(&render::Args { check: false }, root)?;
     }
 
     if !session.skipped.is_empty() {
         let is_strict = args.check || args.bless;
-        if !is_strict && !names.iter().any(|name| name == SIMULATED) {
-            session.reproduce(SIMULATED)?;
+        if !is_strict && !chosen.iter().any(|(name, _)| name == SIMULATED) {
+            session.reproduce(SIMULATED, &find(SIMULATED)?.1)?;
         }
         eprintln!(
             "These tables were skipped for want of data:\n  {}",
@@ -70,6 +75,7 @@ pub fn run(args: &Args, root: &Path, store: &Store) -> Result<()> {
         ensure!(!is_strict, "data is missing. {}", store.advice());
         eprintln!("{}", store.advice());
     }
+    ensure!(session.failures == 0, "{} models failed; their tables say why", session.failures);
     ensure!(
         session.mismatches == 0,
         "{} figures differ; if they should, run --bless",
@@ -81,19 +87,6 @@ pub fn run(args: &Args, root: &Path, store: &Store) -> Result<()> {
     Ok(())
 }
 
-/// Real data first, and by name.
-fn experiment_names(results: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(results).with_context(|| results.display().to_string())? {
-        let entry = entry?;
-        if entry.path().join(DEFINITION).is_file() {
-            names.push(entry.file_name().to_string_lossy().into_owned());
-        }
-    }
-    names.sort_by_key(|name| (name == SIMULATED, name.clone()));
-    Ok(names)
-}
-
 struct Session<'a> {
     args: &'a Args,
     root: &'a Path,
@@ -102,12 +95,11 @@ struct Session<'a> {
     obstacles: BTreeMap<String, String>,
     skipped: Vec<String>,
     mismatches: usize,
+    failures: usize,
 }
 
 impl Session<'_> {
-    fn reproduce(&mut self, name: &str) -> Result<()> {
-        let definition = fs::read_to_string(self.root.join("results").join(name).join(DEFINITION))?;
-        let experiment = Experiment::parse(&definition)?;
+    fn reproduce(&mut self, name: &str, experiment: &Experiment) -> Result<()> {
         if !experiment.files().into_iter().all(|file| self.has(file)) {
             self.skipped.extend(experiment.table_titles().map(|title| format!("{name}: {title}")));
             return Ok(());
@@ -120,22 +112,21 @@ impl Session<'_> {
 
         print(&format!("# {}\n", experiment.title));
         let locate = |file: &str| self.store.input(file);
-        let bench = Bench { registry: &Registry::built_in(), locate: &locate, tier };
-        let figures = experiment.run(&bench, &mut Printer)?;
+        let (scratch, registry) = (self.root.join("target/reproduce"), &Registry::built_in());
+        let journal = scratch.join(".journal");
+        let bench = Bench { registry, locate: &locate, tier, journal: Some(&journal) };
+        let measured = experiment.run(&bench, &mut Printer)?;
+        let figures = measured.shown_by(experiment);
+        self.failures += figures.failures().len();
 
         if self.args.check {
-            let path = committed.join(FIGURES);
-            let json = fs::read_to_string(&path).with_context(|| path.display().to_string())?;
-            for mismatch in Figures::from_json(&json)?.mismatches(&figures) {
+            for mismatch in render::read_figures(&committed)?.mismatches(&figures) {
                 eprintln!("{name}: {mismatch}");
                 self.mismatches += 1;
             }
         }
-        let out = if self.args.bless {
-            committed
-        } else {
-            self.root.join("target/reproduce").join(folder)
-        };
+        let is_blessed = self.args.bless && figures.failures().is_empty();
+        let out = if is_blessed { committed } else { scratch.join(folder) };
         fs::create_dir_all(&out)?;
         fs::write(out.join(FIGURES), figures.to_json()?)?;
         for page in experiment.pages(&figures)? {
@@ -162,8 +153,12 @@ impl Watcher for Printer {
         watched_run(seed, &format!("{description}: "))
     }
 
-    fn table(&mut self, markdown: &str) {
-        print(markdown);
+    fn table(&mut self, sheet: &Sheet) {
+        print(&sheet.markdown());
+    }
+
+    fn note(&mut self, note: &str) {
+        eprintln!("{note}");
     }
 }
 

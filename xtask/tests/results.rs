@@ -4,9 +4,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use ids_data::{ClassLevel, Classes, Encoder, Encoding, Input, ReadOptions, Table};
-use ids_eval::experiment::{Experiment, Figures};
 
 fn in_checkout(path: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
@@ -27,29 +27,10 @@ fn real(name: &str) -> Option<Table> {
 }
 
 #[test]
-fn committed_tables_and_charts_are_those_of_the_committed_figures() {
-    let mut pages = 0;
-    for folder in fs::read_dir(in_checkout("results")).unwrap().map(|entry| entry.unwrap().path()) {
-        let Ok(definition) = fs::read_to_string(folder.join("experiment.toml")) else { continue };
-        let experiment = Experiment::parse(&definition).unwrap();
-        let full = experiment.has_full_tier().then(|| folder.join("full"));
-        for tier in full.into_iter().chain([folder]) {
-            let figures =
-                Figures::from_json(&fs::read_to_string(tier.join("figures.json")).unwrap())
-                    .unwrap();
-            for page in experiment.pages(&figures).unwrap() {
-                let path = tier.join(&page.name);
-                let is_current = fs::read_to_string(&path).is_ok_and(|text| text == page.text);
-                assert!(
-                    is_current,
-                    "{} is stale; run `cargo xtask reproduce --bless`",
-                    path.display()
-                );
-                pages += 1;
-            }
-        }
-    }
-    assert!(pages > 0);
+fn committed_tables_charts_and_verdicts_are_those_of_the_committed_figures() {
+    let output = Command::new(env!("CARGO_BIN_EXE_xtask")).args(["render", "--check"]).output();
+    let output = output.unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]

@@ -146,6 +146,12 @@ impl Classes {
         (names, classes)
     }
 
+    /// As [`Classes::classify`], with each type of attack as a class of its own.
+    pub fn attack_types(&self, table: &Table) -> (Vec<String>, Vec<u32>) {
+        let names = vec![NORMAL_NAME.to_owned()];
+        Self { names, level: ClassLevel::Attack, ..self.clone() }.classify(table)
+    }
+
     /// Whether one of these classes and the labels of `table` only says "attack", while the other
     /// tells attacks apart. Verdicts and labels can then be compared as attack or normal alone.
     pub fn differ_in_level(&self, table: &Table) -> bool {

@@ -16,13 +16,15 @@ mod confusion;
 mod evaluation;
 #[cfg(feature = "experiments")]
 pub mod experiment;
+mod paired;
 mod ranking;
 pub mod split;
 mod spread;
 
 pub use confusion::{Confusion, Outcomes};
 #[cfg(feature = "experiments")]
-pub use evaluation::{BinaryReport, ClassReport, Detection, Evaluation, Report};
+pub use evaluation::{AttackReport, BinaryReport, ClassReport, Detection, Evaluation, Report};
+pub use paired::{Estimate, Rate, holm};
 pub use ranking::Ranking;
 pub use spread::Spread;
 
@@ -39,8 +41,10 @@ pub enum MetricError {
     NanScore { row: usize },
     #[error("the share to hold out is {0}; it must be above 0 and below 1")]
     Share(f64),
-    #[error("{folds} folds cannot be made of {rows} rows")]
+    #[error("{folds} folds cannot be made of {rows} distinct rows")]
     Folds { folds: usize, rows: usize },
+    #[error("the split leaves no rows to {0} on")]
+    EmptySide(&'static str),
 }
 
 fn ratio(part: u64, whole: u64) -> Option<f64> {

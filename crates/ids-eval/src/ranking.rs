@@ -1,4 +1,4 @@
-use crate::{MetricError, same_length};
+use crate::{MetricError, ratio, same_length};
 
 /// How well scores put positive rows above negative ones, whatever the threshold.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +35,20 @@ impl Ranking {
             |pair: &[(u64, u64)]| (pair[1].1 - pair[0].1) as f64 * (pair[0].0 + pair[1].0) as f64;
         let area = self.steps.windows(2).map(strip).sum::<f64>() / 2.0;
         (positives > 0 && negatives > 0).then(|| area / positives as f64 / negatives as f64)
+    }
+
+    /// The best recall of any threshold whose false-positive rate is at most `rate`.
+    pub fn recall_at(&self, rate: f64) -> Option<f64> {
+        let &(positives, negatives) = self.steps.last().filter(|all| all.1 > 0)?;
+        let within = self.steps.partition_point(|step| step.1 as f64 / negatives as f64 <= rate);
+        ratio(self.steps[within.checked_sub(1)?].0, positives)
+    }
+
+    /// The precision of the highest threshold that flags a row and reaches `recall`.
+    pub fn precision_at(&self, recall: f64) -> Option<f64> {
+        let &(positives, _) = self.steps.last().filter(|all| all.0 > 0)?;
+        let short = self.steps.partition_point(|step| (step.0 as f64 / positives as f64) < recall);
+        self.steps.get(short.max(1)).and_then(|step| ratio(step.0, step.0 + step.1))
     }
 
     /// The precision at each threshold, weighted by the recall gained there.

@@ -14,7 +14,7 @@ title = "A small run"
 about = "On simulated traffic."
 seeds = 3
 trial.given = { train = "train", test = "test" }
-trial.split = { train = "train", hold_out = 0.25, encoding.classes = "binary" }
+trial.split = { train = "train", split.hold_out = 0.25, encoding.classes = "binary" }
 model.ELM = { algorithm = "elm", set = { hidden = 12, ridge = 10, precision = "f64" }, full.hidden = 40 }
 model."A <b> & c" = { algorithm = "knn", deterministic = true }
 
@@ -54,7 +54,9 @@ fn run_on(
     tier: Tier,
     locate: &dyn Fn(&str) -> Input,
 ) -> Result<Figures, ExperimentError> {
-    Experiment::parse(toml)?.run(&Bench { registry: &Registry::built_in(), locate, tier }, &mut ())
+    let (experiment, registry) = (Experiment::parse(toml)?, &Registry::built_in());
+    let figures = experiment.run(&Bench { registry, locate, tier, journal: None }, &mut ())?;
+    Ok(figures.shown_by(&experiment))
 }
 
 fn run(toml: &str, tier: Tier) -> Result<Figures, ExperimentError> {
@@ -97,7 +99,7 @@ fn a_mistake_in_the_file_is_named() {
         ("binary.f1", "binary.f2", r#"no metric "binary.f2""#),
         ("{ Accuracy = 99.9 }", "{ Acc = 99.9 }", r#"no column "Acc""#),
         ("hidden = 12", "hiden = 12", "its settings are hidden,"),
-        (", hold_out = 0.25", "", "either test or hold_out"),
+        (", split.hold_out = 0.25", "", "either test or split"),
         (r#"name = "bars""#, r#"name = "../bars""#, "letters, digits and dashes"),
     ];
     for (right, wrong, message) in mistakes {
@@ -111,11 +113,12 @@ fn tuning_finds_the_setting_and_the_feature_that_matter() {
     const TUNED: &str = r#"
         title = "Tuning"
         seeds = 1
+        tuning = { population = 12, iterations = 8, metric = "accuracy" }
         trial.t = { train = "train", test = "test" }
         model.plain = { algorithm = "knn", set.k = 150 }
         [model.tuned]
         algorithm = "knn"
-        tune = { population = 12, iterations = 8, metric = "accuracy", features = true, settings.k = { low = 1, high = 150, log = true } }
+        tune = { features = true, settings.k = { low = 1, high = 150, log = true } }
         [[table]]
         title = "T"
         trial = "t"
@@ -144,6 +147,8 @@ fn detection_counts_any_alarm_and_parts_seen_from_unseen() {
         actual: vec![0, 0, 0, 0, 1, 1, 1, 1, 2],
         predicted: vec![0, 0, 1, 2, 1, 2, 0, 1, 0],
         attack_scores: vec![0.5; 9],
+        attacks: ["normal", "smurf", "mailbomb", "saint"].map(String::from).into(),
+        attack_types: vec![0, 0, 0, 0, 1, 1, 2, 2, 3],
         is_seen: Some(vec![true, true, true, true, true, true, false, false, false]),
         differs_in_level: false,
     };
@@ -159,4 +164,85 @@ fn detection_counts_any_alarm_and_parts_seen_from_unseen() {
     );
     assert_eq!(report.binary.detection.unseen_detection_rate, Some(1.0 / 3.0));
     assert_eq!(report.classes["probe"].detection.seen_detection_rate, None);
+    assert_eq!((report.binary.false_alarms, dos.false_alarms), (2, Some(1)));
+    assert_eq!((dos.detection.detected, report.attacks["mailbomb"].detection.detected), (3, 1));
+    assert_eq!(report.binary.macro_detection_rate, Some((1.0 + 0.5 + 0.0) / 3.0));
+    assert_eq!(report.binary.macro_unseen_detection_rate, Some((0.5 + 0.0) / 2.0));
+}
+
+/// Each row of the first table, as its name and the means of its cells.
+fn means(toml: &str, csv: &str) -> Vec<(String, Vec<Option<f64>>)> {
+    let figures = run_on(toml, Tier::Quick, &|name| Input::bytes(name, csv)).unwrap();
+    let rows = Experiment::parse(toml).unwrap().sheets(&figures).remove(0).rows.into_iter();
+    rows.map(|row| (row.name, row.cells.iter().map(|cell| cell.mean).collect())).collect()
+}
+
+/// Three copies each of 1,000 rows, whose labels nothing but memory can tell.
+fn copies() -> String {
+    let mut random = Seed(0).stream("labels");
+    let rows: String =
+        (0..1000).map(|x| format!("{},{}\n", x * 37 % 1009, random.below(2))).collect();
+    format!("bytes,label\n{}", rows.repeat(3))
+}
+
+#[test]
+fn a_model_that_only_remembers_is_found_out_unless_duplicates_may_straddle() {
+    for split in ["folds = 5", "hold_out = 0.2"] {
+        let accuracy = |may_straddle: bool| {
+            let toml = format!(
+                r#"title = "T"
+                seeds = 3
+                trial.t = {{ train = "rows", split.{split}, duplicates_may_straddle = {may_straddle} }}
+                model.memory = {{ algorithm = "knn", set.k = 1 }}"#
+            );
+            means(&toml, &copies())[0].1[0].unwrap()
+        };
+        assert!(accuracy(true) > 0.95 && accuracy(false) < 0.7, "{split}");
+    }
+}
+
+#[test]
+fn held_out_attacks_are_unseen_and_their_counts_add_up() {
+    const TOML: &str = r#"
+        title = "T"
+        seeds = 1
+        trial.t = { train = "rows", split.attacks = 5 }
+        model.near = { algorithm = "knn", set.k = 1 }
+        [[table]]
+        title = "T"
+        trial = "t"
+        always = ["majority", "attack"]
+        [table.columns]
+        seen = "binary.seen_detection_rate"
+        low = "attacks.low.unseen_detection_rate"
+        high = "attacks.high.unseen_detection_rate"
+        alarms = "binary.false_alarms"
+        rows = "classes.low.support"
+    "#;
+    // With one attack held out, `high` and `higher` are nearest to each other, and `low` to normal.
+    let kinds =
+        [("low", 10, 10), ("normal", 1000, 100), ("high", 90_000, 10), ("higher", 99_000, 20)];
+    let rows = kinds.map(|(label, start, rows)| {
+        (0..rows).map(|row| format!("{},{label}\n", start + row * 7 % rows)).collect::<String>()
+    });
+    let rows = means(TOML, &format!("bytes,label\n{}", rows.concat()));
+    // Three turns test on a fifth of the other rows each: 60 normal ones, and `low`'s 10 + 2 + 2.
+    let expected = [
+        ("near", [1.0, 0.0, 1.0, 0.0, 14.0]),
+        ("always majority", [0.0, 0.0, 0.0, 0.0, 14.0]),
+        ("always attack", [1.0, 1.0, 1.0, 60.0, 14.0]),
+    ];
+    assert_eq!(rows, expected.map(|(name, means)| (name.to_owned(), means.map(Some).to_vec())));
+}
+
+#[test]
+fn the_manuals_experiment_runs_with_its_variants_and_sweeps() {
+    let manual = include_str!("../../../docs/experiments.md");
+    let toml = manual.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    let rows = means(toml, &kdd(Part::Train, 1500, Seed(1)));
+    let names: Vec<&str> = rows.iter().map(|row| row.0.as_str()).collect();
+    let models = ["ELM, hidden=20", "ELM, hidden=80", "Forest, logs", "Forest, raw"];
+    assert_eq!(names, [&models[..], &["always majority", "always attack"]].concat());
+    assert_ne!(rows[0].1, rows[1].1);
+    assert_eq!(rows[5].1[2], Some(1.0), "the false-alarm rate is added");
 }

@@ -1,9 +1,8 @@
-//! Metrics against scikit-learn 1.9 and the KDD Cup's published result, and the splits.
+//! Metrics against scikit-learn 1.9 and the KDD Cup's published result.
 #![cfg(test)]
 
 use approx::assert_abs_diff_eq;
-use ids_core::Seed;
-use ids_eval::{Confusion, MetricError, Ranking, Spread, split};
+use ids_eval::{Confusion, MetricError, Ranking, Spread};
 
 const ACTUAL: [u32; 12] = [0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 2, 3];
 
@@ -79,8 +78,6 @@ fn nothing_to_divide_by_is_none_and_bad_input_is_an_error() {
     assert_eq!(Ranking::of(&[true], &[0.5]).unwrap().roc_auc(), None);
     assert_eq!(Confusion::of(2, &[0], &[2]), Err(MetricError::Class { class: 2, classes: 2 }));
     assert_eq!(Ranking::of(&[true], &[f64::NAN]), Err(MetricError::NanScore { row: 0 }));
-    assert_eq!(split::hold_out(&ACTUAL, 1.0, Seed(0)), Err(MetricError::Share(1.0)));
-    assert_eq!(split::folds(&ACTUAL, 13, Seed(0)), Err(MetricError::Folds { folds: 13, rows: 12 }));
 }
 
 #[test]
@@ -88,20 +85,4 @@ fn the_spread_is_the_sample_standard_deviation() {
     assert_eq!(Spread::of(&[1.0, 3.0, 5.0]), Some(Spread { mean: 3.0, deviation: Some(2.0) }));
     assert_eq!(Spread::of(&[1.0]), Some(Spread { mean: 1.0, deviation: None }));
     assert_eq!(Spread::of(&[]), None);
-}
-
-#[test]
-fn splits_keep_the_share_of_each_class() {
-    let labels = [vec![0; 900], vec![1; 99], vec![2; 1]].concat();
-    let rows_of = |class, is_in: &dyn Fn(usize) -> bool| {
-        (0..1000).filter(|&row| labels[row] == class && is_in(row)).count()
-    };
-    let is_held = split::hold_out(&labels, 0.6, Seed(1)).unwrap();
-    assert_eq!([0, 1, 2].map(|class| rows_of(class, &|row| is_held[row])), [540, 59, 0]);
-    assert_ne!(is_held, split::hold_out(&labels, 0.6, Seed(2)).unwrap());
-
-    let fold_of = split::folds(&labels, 3, Seed(1)).unwrap();
-    for fold in 0..3 {
-        assert_eq!([0, 1].map(|class| rows_of(class, &|row| fold_of[row] == fold)), [300, 33]);
-    }
 }

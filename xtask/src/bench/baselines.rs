@@ -5,7 +5,8 @@ use ids_core::conformance::{accuracy, agreement};
 use ids_core::{Classifier, Learner, Run};
 use ids_data::{ClassLevel, Encoding, Input, ReadOptions, Table};
 use ids_detector::{Model, Registry, Settings};
-use ids_eval::{Evaluation, split};
+use ids_eval::Evaluation;
+use ids_eval::split::{Side, Splitter};
 use serde_json::json;
 
 use super::arena::{Arena, TRAIN_FILE, fastest, percent};
@@ -57,9 +58,10 @@ pub fn file_to_score(arena: &mut Arena<'_>) -> Result<()> {
     let encoding = Encoding { classes: ClassLevel::Binary, ..Encoding::default() };
     let (seconds, report) = fastest(|| {
         let table = Table::read(&inputs, &ReadOptions::default())?;
-        let is_held = split::hold_out(&table.labels()?, 0.2, run.seed())?;
-        let model = Model::train(&table.filter(|row| !is_held[row])?, &encoding, &trainer, &run)?;
-        anyhow::Ok(Evaluation::of(&model, &table.filter(|row| is_held[row])?)?.report()?)
+        let sides = Splitter::of_rows(&table.labels()?).hold_out(0.2, run.seed())?;
+        let part = |side| table.filter(|row| sides[row] == side);
+        let model = Model::train(&part(Side::Train)?, &encoding, &trainer, &run)?;
+        anyhow::Ok(Evaluation::of(&model, &part(Side::Test)?)?.report()?)
     })?;
     let measured = format!("F1 {:.4} in {seconds:.2} s", report.binary.f1.unwrap_or(0.0));
     arena.check("`elm` on a random 80/20 split, from file to score", measured, "0.99 in 1 s");

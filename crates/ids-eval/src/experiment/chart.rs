@@ -1,20 +1,19 @@
-//! The charts that an experiment can ask for: what each records of a run, and what it draws.
+//! A `[[chart]]`: which figures it needs, and what it draws of them.
 
-use ids_core::{Finding, NORMAL};
-use ids_data::Encoder;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::axis::Axis;
+use super::definition::{Shown, rows_named};
+use super::entrant::Entrant;
+use super::measured::{HISTOGRAM_BINS, false_alarm_rates, recalls};
 use super::metric::Unit;
 use super::plot::{self, Bar, Frame, Line};
-use super::runner::Outcome;
 use super::{Experiment, ExperimentError, Figures};
 use crate::Spread;
 
-const HISTOGRAM_BINS: usize = 20;
-
 /// An SVG file made from one trial's figures.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Chart {
     /// The file's name, without `.svg`.
@@ -22,37 +21,44 @@ pub(super) struct Chart {
     pub title: String,
     pub trial: String,
     #[serde(default)]
-    models: Vec<String>,
+    pub models: Vec<String>,
+    pub x: Option<String>,
+    pub y: Option<String>,
     #[serde(default)]
-    x: String,
-    #[serde(default)]
-    y: String,
-    #[serde(default)]
-    log: bool,
+    pub log: bool,
     /// The number of a curve's first value.
     #[serde(default)]
-    first_step: u32,
+    pub first_step: u32,
     /// Whether each curve is divided by its first value.
     #[serde(default)]
-    relative: bool,
-    draw: Drawing,
+    pub relative: bool,
+    pub draw: Drawing,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Drawing {
+pub(super) enum Drawing {
     /// A group of bars for each of these metrics, with a bar for each model.
     Bars(IndexMap<String, String>),
     /// Each model's curve of this name, against the step.
     Curve(String),
+    /// This metric against the setting that is swept.
+    Sweep(String),
+    /// Detection against false alarms.
+    #[default]
+    Roc,
+    /// The same, with false alarms on a logarithmic axis.
+    Detection,
+    PrecisionRecall,
     /// The first model's attack scores, for normal rows and for attacks.
     Histogram,
-    /// Each feature's correlation with the class, in the training rows.
+    /// Each feature's correlation with the class, in the training file.
     Correlations,
 }
 
 impl Chart {
-    pub fn check(&self) -> Result<(), ExperimentError> {
+    /// Spells out its models, and checks them and its name.
+    pub fn resolve(&mut self, models: &IndexMap<String, Entrant>) -> Result<(), ExperimentError> {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         if self.name.is_empty() || !self.name.chars().all(is_plain) {
             let name = &self.name;
@@ -60,132 +66,158 @@ impl Chart {
                 "chart name {name:?} must be letters, digits and dashes"
             )));
         }
+        self.models = rows_named(&self.models, models)?;
+        if matches!(self.draw, Drawing::Histogram | Drawing::Correlations) {
+            self.models.truncate(1);
+        }
         Ok(())
     }
 
-    pub fn models<'a>(&'a self, experiment: &'a Experiment) -> Vec<&'a String> {
-        let mut models = experiment.chosen(&self.models);
-        if matches!(self.draw, Drawing::Histogram | Drawing::Correlations) {
-            models.truncate(1);
-        }
-        models
+    pub fn shown(&self) -> Shown<'_> {
+        let (metrics, series) = match &self.draw {
+            Drawing::Bars(groups) => (groups.values().map(String::as_str).collect(), None),
+            Drawing::Sweep(metric) => (vec![metric.as_str()], None),
+            Drawing::Curve(name) if self.relative => (Vec::new(), Some(format!("relative.{name}"))),
+            Drawing::Curve(name) => (Vec::new(), Some(format!("curve.{name}"))),
+            Drawing::Roc | Drawing::Detection => {
+                (vec!["binary.false_alarm_rate", "binary.detection_rate"], Some("roc".into()))
+            }
+            Drawing::PrecisionRecall => {
+                (vec!["binary.detection_rate", "binary.precision"], Some("precision".into()))
+            }
+            Drawing::Histogram => (Vec::new(), Some("histogram.".into())),
+            Drawing::Correlations => (Vec::new(), Some("correlation.".into())),
+        };
+        let models = self.models.iter().map(String::as_str).collect();
+        Shown { trial: &self.trial, models, metrics, series }
     }
 
-    /// The metrics that it draws.
-    pub fn metrics(&self) -> Vec<&String> {
-        if let Drawing::Bars(groups) = &self.draw { groups.values().collect() } else { Vec::new() }
+    pub fn draws_correlations(&self) -> bool {
+        matches!(self.draw, Drawing::Correlations)
     }
 
     pub fn is_timing(&self) -> bool {
-        self.metrics().iter().any(|metric| Unit::of(metric) == Unit::Seconds)
+        self.shown().metrics.iter().any(|metric| Unit::of(metric) == Unit::Seconds)
     }
 
-    /// The series that it needs of one run, by name.
-    pub fn series(
-        &self,
-        outcome: &Outcome<'_>,
-    ) -> Result<Vec<(String, Vec<f64>)>, ExperimentError> {
-        Ok(match &self.draw {
-            Drawing::Bars(_) => Vec::new(),
-            Drawing::Curve(name) => {
-                let findings = outcome.model.findings();
-                let Some((_, Finding::Curve(values))) =
-                    findings.iter().find(|found| found.0 == *name)
-                else {
-                    return Err(ExperimentError::unknown(
-                        "curve",
-                        name,
-                        findings.iter().map(|f| &f.0),
-                    ));
-                };
-                let unit = values.first().filter(|_| self.relative).unwrap_or(&1.0);
-                vec![(self.curve_key(name), values.iter().map(|value| value / unit).collect())]
-            }
-            Drawing::Histogram => {
-                let mut bins = [vec![0.0; HISTOGRAM_BINS], vec![0.0; HISTOGRAM_BINS]];
-                for (&class, score) in
-                    outcome.evaluation.actual.iter().zip(&outcome.evaluation.attack_scores)
-                {
-                    let bin = ((score * HISTOGRAM_BINS as f64) as usize).min(HISTOGRAM_BINS - 1);
-                    bins[usize::from(class != NORMAL)][bin] += 1.0;
-                }
-                ["histogram.normal rows".to_owned(), "histogram.attack rows".to_owned()]
-                    .into_iter()
-                    .zip(bins)
-                    .collect()
-            }
-            Drawing::Correlations => {
-                let correlations = Encoder::correlations(outcome.train, &outcome.trial.encoding)?;
-                correlations
-                    .into_iter()
-                    .map(|(name, r)| (format!("correlation.{name}"), vec![r]))
-                    .collect()
-            }
-        })
-    }
-
-    fn curve_key(&self, name: &str) -> String {
-        format!("{}.{name}", if self.relative { "relative" } else { "curve" })
-    }
-
+    /// As a file of its own.
     pub fn render(
         &self,
         experiment: &Experiment,
         figures: &Figures,
     ) -> Result<String, ExperimentError> {
-        let frame = Frame { title: &self.title, x: &self.x, y: &self.y, log: self.log };
-        let (trial, models) = (&self.trial, self.models(experiment));
-        let of_first = |prefix| {
-            models.iter().flat_map(move |model| figures.series_under(trial, model, prefix))
-        };
-        let drawn = match &self.draw {
-            Drawing::Bars(groups) => {
-                let mut bars = Vec::new();
-                for (group, metric) in groups {
-                    let unit = Unit::of(metric);
-                    for (at, model) in models.iter().enumerate() {
-                        // Colour ties a model's bars together, so a single group needs none.
-                        let colour = if groups.len() > 1 { at } else { 0 };
-                        let Some(spread) = Spread::of(figures.values(trial, model, metric)) else {
-                            continue;
-                        };
-                        let (value, error) =
-                            (unit.shown(spread.mean), unit.shown(spread.deviation.unwrap_or(0.0)));
-                        bars.push(Bar { group, name: model, colour, value, error });
-                    }
-                }
-                plot::bars(&frame, &bars)
+        self.render_as(false, &experiment.models, figures)
+    }
+
+    /// With `is_panel`, small and without its title and legend.
+    pub fn render_as(
+        &self,
+        is_panel: bool,
+        models: &IndexMap<String, Entrant>,
+        figures: &Figures,
+    ) -> Result<String, ExperimentError> {
+        let (false_alarms, detection) = ("False alarms (%)", "Detection (%)");
+        let swept = self.models.iter().find_map(|model| models.get(model)?.swept.iter().last());
+        let (x, y) = match &self.draw {
+            Drawing::Roc => (Axis::percent(false_alarms), Axis::percent(detection)),
+            Drawing::Detection => (Axis::fitted(false_alarms, true), Axis::percent(detection)),
+            Drawing::PrecisionRecall => {
+                (Axis::percent("Recall (%)"), Axis::fitted("Precision (%)", false))
             }
+            Drawing::Sweep(metric) => {
+                (Axis::fitted(swept.map_or("", |it| it.0), self.log), Axis::fitted(metric, false))
+            }
+            _ => (Axis::fitted("", false), Axis::fitted("", self.log)),
+        };
+        let (x, y) = (x.titled(self.x.as_deref()), y.titled(self.y.as_deref()));
+        let frame = Frame { title: &self.title, x, y, is_panel };
+        let drawn = match &self.draw {
+            Drawing::Bars(groups) => plot::bars(&frame, &self.bars(groups, figures)),
             Drawing::Correlations => {
                 let bar = |(name, r): (_, &[f64])| {
                     Some(Bar { group: "", name, colour: 0, value: *r.first()?, error: 0.0 })
                 };
-                let mut bars: Vec<Bar<'_>> = of_first("correlation.").filter_map(bar).collect();
+                let correlations =
+                    figures.series_under(&self.trial, &self.models[0], "correlation.");
+                let mut bars: Vec<Bar<'_>> = correlations.into_iter().filter_map(bar).collect();
                 bars.sort_by(|a, b| b.value.total_cmp(&a.value));
                 plot::bars(&frame, &bars)
             }
-            Drawing::Curve(name) => {
-                let curve = |model| {
-                    figures
-                        .series(trial, model, &self.curve_key(name))
-                        .iter()
-                        .zip(self.first_step..)
-                };
-                let points = |model| curve(model).map(|(&y, step)| (f64::from(step), y)).collect();
-                let lines: Vec<_> =
-                    models.iter().map(|name| Line { name, points: points(name) }).collect();
-                plot::lines(&frame, &lines)
-            }
-            Drawing::Histogram => {
-                let edge = |bin: usize| bin as f64 / HISTOGRAM_BINS as f64;
-                let step = |(bin, &rows): (usize, &f64)| [(edge(bin), rows), (edge(bin + 1), rows)];
-                let outline = |(name, bins): (_, &[f64])| Line {
-                    name,
-                    points: bins.iter().enumerate().flat_map(step).collect(),
-                };
-                plot::lines(&frame, &of_first("histogram.").map(outline).collect::<Vec<_>>())
+            Drawing::Histogram => plot::lines(&frame, &self.histograms(figures)),
+            Drawing::Sweep(metric) => plot::lines(&frame, &self.sweeps(metric, models, figures)),
+            _ => {
+                let lines = self.models.iter().map(|model| self.curve(model, figures));
+                plot::lines(&frame, &lines.collect::<Vec<_>>())
             }
         };
         drawn.map_err(|error| ExperimentError::Drawing(error.to_string()))
+    }
+
+    fn bars<'a>(&'a self, groups: &'a IndexMap<String, String>, figures: &Figures) -> Vec<Bar<'a>> {
+        let mut bars = Vec::new();
+        for (group, metric) in groups {
+            let unit = Unit::of(metric);
+            for (at, model) in self.models.iter().enumerate() {
+                // Colour ties a model's bars together, so a single group needs none.
+                let colour = if groups.len() > 1 { at } else { 0 };
+                bars.extend(Spread::of(figures.values(&self.trial, model, metric)).map(|spread| {
+                    let error = unit.shown(spread.deviation.unwrap_or(0.0));
+                    Bar { group, name: model, colour, value: unit.shown(spread.mean), error }
+                }));
+            }
+        }
+        bars
+    }
+
+    /// One model's series, and a dot where its own verdicts lie.
+    fn curve<'a>(&self, model: &'a str, figures: &Figures) -> Line<'a> {
+        let Shown { trial, metrics, series, .. } = self.shown();
+        let values = figures.series(trial, model, &series.unwrap_or_default()).iter().copied();
+        let percent = |(x, y): (f64, f64)| (100.0 * x, 100.0 * y);
+        let points = match self.draw {
+            Drawing::Roc => {
+                let origin = values.clone().take(1).map(|_| (0.0, 0.0));
+                origin.chain(false_alarm_rates().zip(values)).map(percent).collect()
+            }
+            Drawing::Detection => false_alarm_rates().zip(values).map(percent).collect(),
+            Drawing::PrecisionRecall => recalls().zip(values).map(percent).collect(),
+            _ => (self.first_step..).map(f64::from).zip(values).collect(),
+        };
+        let mean = |at: usize| figures.mean(trial, model, metrics.get(at)?);
+        Line { name: model, points, dots: mean(0).zip(mean(1)).map(percent).into_iter().collect() }
+    }
+
+    fn histograms<'a>(&self, figures: &'a Figures) -> Vec<Line<'a>> {
+        let edge = |bin: usize| bin as f64 / HISTOGRAM_BINS as f64;
+        let step = |(bin, &rows): (usize, &f64)| [(edge(bin), rows), (edge(bin + 1), rows)];
+        let outline = |(name, bins): (_, &[f64])| Line {
+            name,
+            points: bins.iter().enumerate().flat_map(step).collect(),
+            dots: Vec::new(),
+        };
+        let histograms = figures.series_under(&self.trial, &self.models[0], "histogram.");
+        histograms.into_iter().map(outline).collect()
+    }
+
+    /// A line through the rows that differ only in the last setting that they sweep.
+    fn sweeps<'a>(
+        &'a self,
+        metric: &str,
+        models: &IndexMap<String, Entrant>,
+        figures: &Figures,
+    ) -> Vec<Line<'a>> {
+        let point = |model: &'a String| {
+            let (key, value) = models.get(model)?.swept.iter().last()?;
+            let y = Unit::of(metric).shown(figures.mean(&self.trial, model, metric)?);
+            Some((model.rsplit_once(&format!(", {key}="))?.0, (value.as_f64()?, y)))
+        };
+        let mut lines: IndexMap<&str, Vec<(f64, f64)>> = IndexMap::new();
+        for (name, point) in self.models.iter().filter_map(point) {
+            lines.entry(name).or_default().push(point);
+        }
+        lines
+            .into_iter()
+            .map(|(name, points)| Line { name, dots: points.clone(), points })
+            .collect()
     }
 }

@@ -3,21 +3,32 @@
 //!
 //! [`Experiment::run`] measures [`Figures`]; everything else is rendered from those alone.
 
+mod axis;
 mod chart;
+mod data;
 mod definition;
+mod entrant;
 mod figures;
+mod fit;
+mod journal;
+mod measured;
 mod metric;
 mod plot;
+mod provenance;
 mod runner;
+mod sheet;
 mod table;
+mod trial;
 mod tuning;
+mod verdict;
 
-use ids_core::Seed;
-use ids_data::Table;
+use ids_core::FitError;
 
 pub use definition::{Experiment, Tier};
 pub use figures::{Figures, Mismatch};
-pub use runner::{Bench, Watcher};
+pub use provenance::{Provenance, Source};
+pub use runner::{Bench, Scored, Watcher};
+pub use sheet::{Cell, Column, Row, Sheet};
 
 /// Why an experiment could not be read, run or rendered.
 #[derive(Debug, thiserror::Error)]
@@ -30,8 +41,16 @@ pub enum ExperimentError {
     Unknown { kind: &'static str, name: String, known: Vec<String> },
     #[error("{0}")]
     Invalid(String),
-    #[error("{model} on {trial}: {cause}")]
-    Run { model: String, trial: String, cause: Box<ExperimentError> },
+    #[error(
+        "{0} cannot be split by time: not every row has one, in a column such as ts or timestamp"
+    )]
+    NoTimes(String),
+    #[error("attacks cannot be held out in turn: the labels of {0} name fewer than two types")]
+    OneAttack(String),
+    #[error("the algorithm panicked")]
+    Panic,
+    #[error(transparent)]
+    Watcher(std::io::Error),
     #[error("cannot draw the chart: {0}")]
     Drawing(String),
     #[error(transparent)]
@@ -41,7 +60,7 @@ pub enum ExperimentError {
     #[error(transparent)]
     Metric(#[from] crate::MetricError),
     #[error(transparent)]
-    Search(#[from] ids_core::FitError),
+    Search(#[from] FitError),
 }
 
 impl ExperimentError {
@@ -52,12 +71,16 @@ impl ExperimentError {
     ) -> Self {
         Self::Unknown { kind, name: name.to_owned(), known: known.into_iter().cloned().collect() }
     }
-}
 
-/// The rows to train on, and the `share` of each label that is held out.
-fn hold_out(table: &Table, share: f64, seed: Seed) -> Result<(Table, Table), ExperimentError> {
-    let is_held = crate::split::hold_out(&table.labels()?, share, seed)?;
-    Ok((table.filter(|row| !is_held[row])?, table.filter(|row| is_held[row])?))
+    /// Whether it is no fault of the model that met it.
+    fn ends_the_run(&self) -> bool {
+        matches!(
+            self,
+            Self::Watcher(_)
+                | Self::Search(FitError::Cancelled)
+                | Self::Model(ids_detector::Error::Fit(FitError::Cancelled))
+        )
+    }
 }
 
 /// A rendered file of an experiment.
@@ -70,13 +93,19 @@ pub struct Page {
 }
 
 impl Experiment {
+    /// Each of its tables.
+    pub fn sheets(&self, figures: &Figures) -> Vec<Sheet> {
+        self.tables.iter().map(|table| table.sheet(self, figures)).collect()
+    }
+
     /// `tables.md`, `timings.md` and each chart. Pages of times are left out if `figures` has none.
     pub fn pages(&self, figures: &Figures) -> Result<Vec<Page>, ExperimentError> {
         let is_known = |is_timing: bool| !is_timing || figures.has_timings();
         let mut pages = Vec::new();
         for (name, is_timing) in [("tables.md", false), ("timings.md", true)] {
             let tables = self.tables.iter().filter(|table| table.is_timing() == is_timing);
-            let mut parts: Vec<String> = tables.map(|table| table.render(self, figures)).collect();
+            let mut parts: Vec<String> =
+                tables.map(|table| table.sheet(self, figures).markdown()).collect();
             if parts.is_empty() || !is_known(is_timing) {
                 continue;
             }

@@ -6,17 +6,20 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::axis::{Axis, span};
+
 type Drawn<T> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
 
 const WIDTH: u32 = 820;
+const PANEL: (u32, u32) = (440, 400);
 const FONT: &str = "sans-serif";
 const TEXT_SIZE: u32 = 16;
 /// About the width of a letter at that size. No font is loaded, so text cannot be measured.
 const LETTER_WIDTH: usize = 7;
 const BAR_HEIGHT: u32 = 20;
 const GRID: RGBColor = RGBColor(228, 228, 228);
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, and two greys.
-const COLOURS: [(u8, u8, u8); 9] = [
+/// Okabe and Ito's colours, which colour-blind readers can tell apart, and some more.
+const COLOURS: [(u8, u8, u8); 12] = [
     (0, 114, 178),
     (213, 94, 0),
     (0, 158, 115),
@@ -26,15 +29,18 @@ const COLOURS: [(u8, u8, u8); 9] = [
     (60, 60, 60),
     (200, 190, 40),
     (150, 150, 150),
+    (136, 34, 85),
+    (51, 34, 136),
+    (140, 90, 40),
 ];
 
 /// The words around a plot.
 pub(super) struct Frame<'a> {
     pub title: &'a str,
-    pub x: &'a str,
-    pub y: &'a str,
-    /// Whether a line plot's vertical axis is logarithmic.
-    pub log: bool,
+    pub x: Axis<'a>,
+    pub y: Axis<'a>,
+    /// Whether it is one of several small plots, whose page gives the title and the legend.
+    pub is_panel: bool,
 }
 
 pub(super) struct Bar<'a> {
@@ -49,6 +55,8 @@ pub(super) struct Bar<'a> {
 pub(super) struct Line<'a> {
     pub name: &'a str,
     pub points: Vec<(f64, f64)>,
+    /// The places to mark.
+    pub dots: Vec<(f64, f64)>,
 }
 
 /// Level bars, so that long names stay readable, each with its value beside it.
@@ -72,7 +80,7 @@ pub(super) fn bars(frame: &Frame<'_>, bars: &[Bar<'_>]) -> Drawn<String> {
             .disable_y_axis()
             .max_light_lines(0)
             .bold_line_style(GRID))
-        .x_desc(frame.x)
+        .x_desc(frame.x.title)
         .x_label_formatter(&|&x| short(x))
         .label_style((FONT, TEXT_SIZE))
         .draw()?;
@@ -112,41 +120,45 @@ pub(super) fn bars(frame: &Frame<'_>, bars: &[Bar<'_>]) -> Drawn<String> {
 
 /// Lines, with their legend beside the plot where it hides nothing.
 pub(super) fn lines(frame: &Frame<'_>, lines: &[Line<'_>]) -> Drawn<String> {
-    let points = || lines.iter().flat_map(|line| &line.points);
-    let lowest_positive =
-        points().map(|point| point.1).filter(|&y| y > 0.0).fold(f64::MAX, f64::min);
-    let height = |y: f64| if frame.log { y.max(lowest_positive / 2.0).log10() } else { y };
-    let Range { start, end } = span(points().map(|point| height(point.1)));
+    let points = || lines.iter().flat_map(|line| line.points.iter().chain(&line.dots));
+    let (x, y) = (frame.x.scale(points().map(|at| at.0)), frame.y.scale(points().map(|at| at.1)));
     let longest = lines.iter().map(|line| line.name.len()).max().unwrap_or(0);
+    let legend_width = if frame.is_panel { 0 } else { 44 + LETTER_WIDTH * longest.min(50) };
 
     draw(frame, 440, |area| {
-        let (plot, legend) =
-            area.split_horizontally(WIDTH - (44 + LETTER_WIDTH * longest.min(50)) as u32);
-        let padding = 0.04 * (end - start);
+        let (plot, legend) = area.split_horizontally(area.dim_in_pixel().0 - legend_width as u32);
         let mut chart = ChartBuilder::on(&plot)
             .margin(12)
             .x_label_area_size(44)
-            .y_label_area_size(70)
-            .build_cartesian_2d(
-                span(points().map(|point| point.0)),
-                start - padding..end + padding,
-            )?;
+            .y_label_area_size(62)
+            .build_cartesian_2d(x, y)?;
         (chart.configure_mesh().max_light_lines(0).bold_line_style(GRID))
-            .x_desc(frame.x)
-            .y_desc(frame.y)
+            .x_labels(8)
+            .y_labels(8)
+            .x_desc(frame.x.title)
+            .y_desc(frame.y.title)
             .x_label_formatter(&|&x| short(x))
-            .y_label_formatter(&|&y| short(if frame.log { 10f64.powf(y) } else { y }))
+            .y_label_formatter(&|&y| short(y))
             .label_style((FONT, TEXT_SIZE))
             .draw()?;
         for (at, line) in lines.iter().enumerate() {
             let (stroke, y) = (colour(at).stroke_width(2), 24 + 22 * at as i32);
-            chart.draw_series(LineSeries::new(
-                line.points.iter().map(|&(x, y)| (x, height(y))),
-                stroke,
-            ))?;
-            legend.draw(&PathElement::new([(0, y), (20, y)], stroke))?;
-            let style = TextStyle::from((FONT, TEXT_SIZE)).pos(Pos::new(HPos::Left, VPos::Center));
-            legend.draw_text(line.name, &style, (26, y))?;
+            chart.draw_series(LineSeries::new(line.points.iter().copied(), stroke))?;
+            if !frame.is_panel {
+                legend.draw(&PathElement::new([(0, y), (20, y)], stroke))?;
+                let style = TextStyle::from((FONT, TEXT_SIZE));
+                legend.draw_text(
+                    line.name,
+                    &style.pos(Pos::new(HPos::Left, VPos::Center)),
+                    (26, y),
+                )?;
+            }
+        }
+        for (at, line) in lines.iter().enumerate() {
+            let rings = |&dot| {
+                [Circle::new(dot, 6, WHITE.filled()), Circle::new(dot, 5, colour(at).filled())]
+            };
+            chart.draw_series(line.dots.iter().flat_map(rings))?;
         }
         Ok(())
     })
@@ -159,32 +171,25 @@ fn draw(
 ) -> Drawn<String> {
     let mut svg = String::new();
     {
-        let page = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
+        let size = if frame.is_panel { PANEL } else { (WIDTH, height) };
+        let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         page.fill(&WHITE)?;
-        content(&page.margin(8, 0, 0, 0).titled(frame.title, (FONT, 20))?)?;
+        match frame.is_panel {
+            true => content(&page)?,
+            false => content(&page.margin(8, 0, 0, 0).titled(frame.title, (FONT, 20))?)?,
+        }
         page.present()?;
     }
     Ok(svg)
 }
 
-fn colour(at: usize) -> RGBColor {
+pub(super) fn colour(at: usize) -> RGBColor {
     let (red, green, blue) = COLOURS[at % COLOURS.len()];
     RGBColor(red, green, blue)
 }
 
-/// From the lowest of `values` to the highest, and never empty.
-fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let bounds = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
-    match values.filter(|value| value.is_finite()).fold((f64::INFINITY, f64::NEG_INFINITY), bounds)
-    {
-        (low, high) if low < high => low..high,
-        (low, _) if low.is_finite() => low..low + 1.0,
-        _ => 0.0..1.0,
-    }
-}
-
-/// Three significant digits, with no trailing zeros.
+/// Four significant digits, with no trailing zeros.
 fn short(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
     if rounded.abs() < 1e-9 { "0".to_owned() } else { rounded.to_string() }
 }

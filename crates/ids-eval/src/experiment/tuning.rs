@@ -8,13 +8,15 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
-use super::{ExperimentError, hold_out, metric};
-use crate::{Evaluation, split};
+use super::data::parted;
+use super::{ExperimentError, metric};
+use crate::Evaluation;
+use crate::split::{Side, Splitter};
 
-/// The `tune` table of a model.
+/// The `tuning` table: how every model that is tuned is searched, so that all get the same work.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Tuning {
+pub(super) struct Budget {
     optimiser: OptimiserName,
     population: usize,
     iterations: usize,
@@ -22,12 +24,18 @@ pub(super) struct Tuning {
     /// About this many training rows are shared among the folds.
     rows: usize,
     metric: String,
+}
+
+/// The `tune` table of a model: what is searched.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct SearchSpace {
     /// Whether to choose the features too.
     features: bool,
     settings: IndexMap<String, Interval>,
 }
 
-impl Default for Tuning {
+impl Default for Budget {
     fn default() -> Self {
         Self {
             optimiser: OptimiserName::default(),
@@ -36,8 +44,6 @@ impl Default for Tuning {
             folds: 3,
             rows: 20_000,
             metric: "macro_f1".to_owned(),
-            features: false,
-            settings: IndexMap::new(),
         }
     }
 }
@@ -54,19 +60,20 @@ struct Interval {
 }
 
 /// All that a fit can be told.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Choice {
     pub settings: Settings,
     pub encoding: Encoding,
 }
 
-type Fit<'a> = dyn Fn(&Table, &Choice, &Run) -> Result<Model, ids_detector::Error> + Sync + 'a;
+type Fit<'a> = dyn Fn(&Table, &Choice, &Run) -> Result<Model, ExperimentError> + Sync + 'a;
 
-impl Tuning {
+impl SearchSpace {
     /// The best choice for `table`. It reports each setting, the features left `without`, and
     /// the best `validation` figure after each iteration.
     pub fn search(
         &self,
+        budget: &Budget,
         start: &Choice,
         table: &Table,
         fit: &Fit<'_>,
@@ -82,21 +89,22 @@ impl Tuning {
             |_| ExperimentError::Invalid("tune needs settings, or features = true".to_owned());
         let mut search = Search::new(
             Bounds::cube(dimensions, 0.0, 1.0).map_err(nothing)?,
-            self.population,
-            self.iterations,
+            budget.population,
+            budget.iterations,
         );
         // One candidate has every feature, so that no worse subset can win.
         search.starts.push([vec![0.5; self.settings.len()], vec![0.75; features.len()]].concat());
 
-        let (folds, sign) = (self.folds(table, run)?, if self.is_a_cost() { 1.0 } else { -1.0 });
-        let outcome = search.try_minimise(&self.optimiser, &run.part("tuning"), |point| {
+        let (folds, sign) =
+            (budget.folds(table, run)?, if budget.is_a_cost() { 1.0 } else { -1.0 });
+        let outcome = search.try_minimise(&budget.optimiser, &run.part("tuning"), |point| {
             let choice = self.choice(start, &features, point);
             let has_no_feature =
                 self.features && point[self.settings.len()..].iter().all(|&x| x < 0.5);
             if has_no_feature {
                 Ok(f64::INFINITY)
             } else {
-                self.validate(&choice, &folds, fit, run).map(|x| sign * x)
+                budget.validate(&choice, &folds, fit, run).map(|x| sign * x)
             }
         })?;
 
@@ -115,27 +123,6 @@ impl Tuning {
         Ok(best)
     }
 
-    fn is_a_cost(&self) -> bool {
-        self.metric.ends_with("false_alarm_rate") || self.metric == "kdd_cost"
-    }
-
-    /// The rows to fit on and to validate on, for each fold.
-    fn folds(&self, table: &Table, run: &Run) -> Result<Vec<(Table, Table)>, ExperimentError> {
-        FitError::require(self.rows > 0, "rows", self.rows, "at least 1")?;
-        let (seed, spare) =
-            (run.seed().child("tuning folds"), 1.0 - self.rows as f64 / table.len() as f64);
-        let sample = (spare > 0.0).then(|| hold_out(table, spare, seed.nth(0))).transpose()?;
-        let table = sample.as_ref().map_or(table, |(kept, _)| kept);
-        let fold_of = split::folds(&table.labels()?, self.folds, seed.nth(1))?;
-        let fold = |fold| {
-            Ok((
-                table.filter(|row| fold_of[row] != fold)?,
-                table.filter(|row| fold_of[row] == fold)?,
-            ))
-        };
-        (0..self.folds).map(fold).collect()
-    }
-
     /// A point is a coordinate for each setting, and then one for each feature: below a half drops it.
     fn choice(&self, start: &Choice, features: &[String], point: &[f64]) -> Choice {
         let (mut choice, (settings, mask)) = (start.clone(), point.split_at(self.settings.len()));
@@ -145,6 +132,29 @@ impl Tuning {
         let dropped = features.iter().zip(mask).filter(|&(_, &x)| x < 0.5);
         choice.encoding.without.extend(dropped.map(|(name, _)| name.clone()));
         choice
+    }
+}
+
+impl Budget {
+    fn is_a_cost(&self) -> bool {
+        self.metric.contains("false_alarm") || self.metric == "kdd_cost"
+    }
+
+    /// The rows to fit on and to validate on, for each fold.
+    fn folds(&self, table: &Table, run: &Run) -> Result<Vec<(Table, Table)>, ExperimentError> {
+        FitError::require(self.rows > 0, "rows", self.rows, "at least 1")?;
+        let (seed, spare) =
+            (run.seed().child("tuning folds"), 1.0 - self.rows as f64 / table.len() as f64);
+        let splitter = |table: &Table| -> Result<_, ExperimentError> {
+            Ok(Splitter::keeping_together(&table.labels()?, table.row_hashes()?)?)
+        };
+        // Rounding can leave nothing to spare, and then all rows are used.
+        let sides = splitter(table)?.hold_out(spare, seed.nth(0)).ok();
+        let sample =
+            sides.map(|sides| table.filter(|row| sides[row] == Side::Train)).transpose()?;
+        let table = sample.as_ref().unwrap_or(table);
+        let folds = splitter(table)?.folds(self.folds, seed.nth(1))?;
+        folds.iter().map(|sides| parted(table, sides)).collect()
     }
 
     /// The metric's mean over the folds where it is defined.

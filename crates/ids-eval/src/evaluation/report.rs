@@ -1,30 +1,12 @@
-//! A model's verdicts on a labelled table, and every figure that follows from them.
+//! Every figure that follows from a model's verdicts.
 #![allow(missing_docs, reason = "each figure is defined once, in the manual")]
 
-use ids_core::{Classifier, NORMAL, Samples, blocks};
-use ids_data::Table;
-use ids_detector::{Error, Model};
+use ids_core::NORMAL;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::{Confusion, MetricError, Outcomes, Ranking, ratio};
-
-/// What a model made of each row of a labelled table.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Evaluation {
-    /// The model's classes, and after them any that only the table has.
-    pub classes: Vec<String>,
-    /// The class of each row.
-    pub actual: Vec<u32>,
-    /// The verdict on each row.
-    pub predicted: Vec<u32>,
-    /// The attack score of each row, from 0 to 1.
-    pub attack_scores: Vec<f64>,
-    /// Whether training had any row with this row's label. `None` where the labels cannot tell.
-    pub is_seen: Option<Vec<bool>>,
-    /// Whether only one of the model and the table tells attacks apart.
-    pub differs_in_level: bool,
-}
+use super::Evaluation;
+use crate::{Confusion, MetricError, Outcomes, Ranking, Spread, ratio};
 
 /// The figures of an [`Evaluation`]. As JSON, it is what `ids eval --json` prints, and its dotted
 /// paths are the metrics of an experiment. `docs/metrics.md` defines each.
@@ -36,6 +18,8 @@ pub struct Report {
     pub kdd_cost: Option<f64>,
     pub binary: BinaryReport,
     pub classes: IndexMap<String, ClassReport>,
+    /// By type of attack, whatever the classes are.
+    pub attacks: IndexMap<String, AttackReport>,
     /// By actual class, and then by verdict.
     pub confusion: IndexMap<String, IndexMap<String, u64>>,
 }
@@ -47,6 +31,11 @@ pub struct BinaryReport {
     #[serde(flatten)]
     pub detection: Detection,
     pub false_alarm_rate: Option<f64>,
+    pub false_alarms: u64,
+    pub normal_rows: u64,
+    pub attack_rows: u64,
+    pub macro_detection_rate: Option<f64>,
+    pub macro_unseen_detection_rate: Option<f64>,
     pub precision: Option<f64>,
     pub f1: Option<f64>,
     pub roc_auc: Option<f64>,
@@ -64,48 +53,36 @@ pub struct ClassReport {
     pub detection: Detection,
     /// The share of normal rows that got this attack class as their verdict.
     pub false_alarm_rate: Option<f64>,
+    pub false_alarms: Option<u64>,
+}
+
+/// The rows of one type of attack.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct AttackReport {
+    pub support: u64,
+    #[serde(flatten)]
+    pub detection: Detection,
 }
 
 /// The share of some attack rows that raised an alarm, of whatever class.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Detection {
+    pub detected: u64,
     pub detection_rate: Option<f64>,
     pub seen_detection_rate: Option<f64>,
     pub unseen_detection_rate: Option<f64>,
 }
 
 impl Evaluation {
-    /// Scores `table`, a block at a time.
-    pub fn of(model: &Model, table: &Table) -> Result<Self, Error> {
-        let samples = model.encoder().encode(table)?;
-        let trained = model.encoder().classes();
-        let seen: Vec<bool> =
-            table.label_counts().map(|(label, _)| trained.has_seen(label)).collect();
-        let is_seen = table.labels()?.into_iter().map(|label| seen[label as usize]);
-        let mut evaluation = Self {
-            classes: samples.class_names().to_vec(),
-            actual: Vec::with_capacity(samples.len()),
-            predicted: Vec::with_capacity(samples.len()),
-            attack_scores: Vec::with_capacity(samples.len()),
-            is_seen: trained.can_tell_unseen(table).then(|| is_seen.collect()),
-            differs_in_level: trained.differ_in_level(table),
-        };
-        for block in blocks(&samples) {
-            let block = block?;
-            let scores = model.classifier().scores(block.rows())?;
-            evaluation.actual.extend(block.labels());
-            evaluation.predicted.extend(scores.verdicts());
-            evaluation.attack_scores.extend((0..scores.len()).map(|row| scores.attack_score(row)));
-        }
-        Ok(evaluation)
-    }
-
     /// Works out every figure.
     pub fn report(&self) -> Result<Report, MetricError> {
         let confusion = Confusion::of(self.classes.len(), &self.actual, &self.predicted)?;
-        let is_attack: Vec<bool> = self.actual.iter().map(|&class| class != NORMAL).collect();
-        let (ranking, alarms) = (Ranking::of(&is_attack, &self.attack_scores)?, confusion.alarms());
-        let tallies = self.tally_attacks();
+        let (ranking, alarms) = (self.ranking()?, confusion.alarms());
+        let (tallies, attacks) = (self.tally(&self.actual, self.classes.len()), self.by_attack());
+        let mean_of_attacks = |rate: fn(&Detection) -> Option<f64>| {
+            let rates = attacks.values().filter_map(|attack| rate(&attack.detection));
+            Spread::of(&rates.collect::<Vec<_>>()).map(|spread| spread.mean)
+        };
         let names = || self.classes.iter().cloned().enumerate();
         // "dos" is neither right nor wrong for a row that is only labelled "attack".
         let is_comparable = |class: usize| class == 0 || !self.differs_in_level;
@@ -123,6 +100,7 @@ impl Evaluation {
             detection: Detection::of(&tallies[class..=class]),
             false_alarm_rate: ratio(confusion.count(0, class), alarms.negatives())
                 .filter(|_| class > 0),
+            false_alarms: (class > 0).then(|| confusion.count(0, class)),
         };
         let verdicts =
             |actual| names().map(|(to, name)| (name, confusion.count(actual, to))).collect();
@@ -135,6 +113,11 @@ impl Evaluation {
                 accuracy: alarms.accuracy(),
                 detection: Detection::of(&tallies),
                 false_alarm_rate: alarms.false_positive_rate(),
+                false_alarms: alarms.false_positives,
+                normal_rows: alarms.negatives(),
+                attack_rows: alarms.support(),
+                macro_detection_rate: mean_of_attacks(|of| of.detection_rate),
+                macro_unseen_detection_rate: mean_of_attacks(|of| of.unseen_detection_rate),
                 precision: alarms.precision(),
                 f1: alarms.f1(),
                 roc_auc: ranking.roc_auc(),
@@ -143,14 +126,34 @@ impl Evaluation {
             classes: names()
                 .map(|(at, name)| (name, class_report(at, confusion.class(at))))
                 .collect(),
+            attacks,
             confusion: names().map(|(actual, name)| (name, verdicts(actual))).collect(),
         })
     }
 
-    /// For each class, its attack rows that are unseen, seen, and not known to be either.
-    fn tally_attacks(&self) -> Vec<[Tally; 3]> {
-        let mut tallies = vec![[Tally::default(); 3]; self.classes.len()];
-        let rows = self.actual.iter().zip(&self.predicted).enumerate();
+    /// The rows in the order of their attack scores.
+    pub fn ranking(&self) -> Result<Ranking, MetricError> {
+        let is_attack: Vec<bool> = self.actual.iter().map(|&class| class != NORMAL).collect();
+        Ranking::of(&is_attack, &self.attack_scores)
+    }
+
+    fn by_attack(&self) -> IndexMap<String, AttackReport> {
+        let tallies = self.tally(&self.attack_types, self.attacks.len());
+        let report = |kinds: [Tally; 3]| AttackReport {
+            support: kinds.iter().map(|tally| tally.rows).sum(),
+            detection: Detection::of(&[kinds]),
+        };
+        let mut attacks: IndexMap<_, _> =
+            self.attacks.iter().cloned().zip(tallies.into_iter().map(report)).collect();
+        attacks.retain(|_, attack| attack.support > 0);
+        attacks.sort_keys();
+        attacks
+    }
+
+    /// For each value of `labels`, its attack rows that are unseen, seen, and not known to be either.
+    fn tally(&self, labels: &[u32], values: usize) -> Vec<[Tally; 3]> {
+        let mut tallies = vec![[Tally::default(); 3]; values];
+        let rows = labels.iter().zip(&self.predicted).enumerate();
         for (row, (&actual, &predicted)) in rows.filter(|(_, (actual, _))| **actual != NORMAL) {
             let kind = self.is_seen.as_ref().map_or(2, |is_seen| usize::from(is_seen[row]));
             let tally = &mut tallies[actual as usize][kind];
@@ -177,6 +180,7 @@ impl Detection {
             )
         };
         Self {
+            detected: classes.as_flattened().iter().map(|tally| tally.alarms).sum(),
             detection_rate: rate(&[0, 1, 2]),
             seen_detection_rate: rate(&[1]),
             unseen_detection_rate: rate(&[0]),

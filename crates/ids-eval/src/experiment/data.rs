@@ -1,0 +1,174 @@
+//! Reads a trial's files, and parts their rows.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use ids_core::{NORMAL, Seed};
+use ids_data::{Classes, Encoding, Input, Purpose, Table};
+
+use super::provenance::Source;
+use super::trial::{AttackTurns, Names, Split, Trial};
+use super::{Bench, ExperimentError};
+use crate::split::{Side, Splitter, groups_of};
+
+/// The rows of some files.
+pub(super) struct Part {
+    pub table: Table,
+    pub source: Source,
+    hashes: Vec<u128>,
+    /// The same number for rows that are duplicates.
+    pub groups: Vec<u32>,
+}
+
+/// The tables of trials that differ only in their test files.
+pub(super) struct TrialData<'a> {
+    pub trial: &'a Trial,
+    pub train: Part,
+    /// The name of each trial, and its test files unless it has a split.
+    pub tests: Vec<(&'a str, Option<Part>)>,
+}
+
+impl Part {
+    /// Reads training data, or with `like` test data.
+    fn read(
+        files: &Names,
+        trial: &Trial,
+        like: Option<&Self>,
+        bench: &Bench<'_>,
+    ) -> Result<Self, ExperimentError> {
+        let inputs: Vec<Input> = files.all().iter().map(|file| (bench.locate)(file)).collect();
+        let purpose = match like {
+            None => Purpose::Train(&trial.columns),
+            Some(train) => Purpose::Evaluate(train.table.recipe()),
+        };
+        let table = ids_flow::read(&inputs, purpose, None)?;
+        Self::of(table, files.all().iter().map(String::as_str).zip(&inputs))
+    }
+
+    /// `table`, which was read from these inputs with these names.
+    pub fn of<'a>(
+        table: Table,
+        inputs: impl Iterator<Item = (&'a str, &'a Input)>,
+    ) -> Result<Self, ExperimentError> {
+        let hashes = table.row_hashes()?;
+        let source = Source::of(inputs, &table, &hashes)?;
+        Ok(Self { table, source, groups: groups_of(&hashes), hashes })
+    }
+}
+
+impl<'a> TrialData<'a> {
+    pub fn read(
+        trials: &[(&'a String, &'a Trial)],
+        bench: &Bench<'_>,
+    ) -> Result<Self, ExperimentError> {
+        let trial = trials[0].1;
+        let train = Part::read(&trial.train, trial, None, bench)?;
+        // Labels that no model can learn from are the data's fault, and not each model's.
+        classes_of(&train.table, &trial.encoding)?;
+        let read_test = |&(name, trial): &(&'a String, &Trial)| {
+            let read = |files| Part::read(files, trial, Some(&train), bench);
+            Ok((name.as_str(), trial.test.as_ref().map(read).transpose()?))
+        };
+        let tests = trials.iter().map(read_test).collect::<Result<_, ExperimentError>>()?;
+        Ok(Self { trial, train, tests })
+    }
+
+    /// The side of each training row, for each turn. With test files there are none.
+    pub fn turns(&self, seed: Seed) -> Result<Vec<Vec<Side>>, ExperimentError> {
+        let Some(split) = &self.trial.split else { return Ok(Vec::new()) };
+        let (table, labels) = (&self.train.table, self.train.table.labels()?);
+        let splitter = match self.trial.duplicates_may_straddle {
+            true => Splitter::of_rows(&labels),
+            false => Splitter::keeping_together(&labels, &self.train.groups)?,
+        };
+        Ok(match split {
+            Split::HoldOut(share) => vec![splitter.hold_out(*share, seed)?],
+            Split::Folds(folds) => splitter.folds(*folds, seed)?,
+            Split::ByTime(share) => {
+                let untimed = || ExperimentError::NoTimes(self.trial.train.phrase());
+                vec![splitter.by_time(&table.times()?.ok_or_else(untimed)?, *share)?]
+            }
+            Split::Attacks(turns) => splitter.hold_out_labels(&self.held_labels(turns)?, seed)?,
+        })
+    }
+
+    /// The labels that each turn holds out.
+    fn held_labels(&self, turns: &AttackTurns) -> Result<Vec<Vec<u32>>, ExperimentError> {
+        let table = &self.train.table;
+        let classes = classes_of(table, &self.trial.encoding)?;
+        let ((types, type_of), (families, family_of)) =
+            (classes.attack_types(table), classes.classify(table));
+        let (mut rows, mut family) = (vec![0; types.len()], vec![0; types.len()]);
+        for (label, (_, count)) in table.label_counts().enumerate() {
+            rows[type_of[label] as usize] += count;
+            family[type_of[label] as usize] = family_of[label] as usize;
+        }
+        let mut attacks: Vec<usize> = (1..types.len()).collect();
+        if attacks.len() < 2 {
+            return Err(ExperimentError::OneAttack(self.trial.train.phrase()));
+        }
+        // Dealt in this order, a turn leaves each family some of its types, and some large ones.
+        attacks.sort_by_key(|&at| (family[at], Reverse(rows[at]), &types[at]));
+
+        let named = |name: &String| {
+            let is_named = |at: usize| {
+                [&types[at], &families[family[at]]].iter().any(|it| it.eq_ignore_ascii_case(name))
+            };
+            let found: Vec<usize> = attacks.iter().copied().filter(|&at| is_named(at)).collect();
+            let unknown = || ExperimentError::unknown("attack", name, &types[1..]);
+            Some(found).filter(|found| !found.is_empty()).ok_or_else(unknown)
+        };
+        let held: Vec<Vec<usize>> = match turns {
+            AttackTurns::Dealt(turns) => (0..attacks.len().min(*turns))
+                .map(|turn| attacks[turn..].iter().copied().step_by(*turns).collect())
+                .collect(),
+            AttackTurns::Listed(turns) => (turns.iter())
+                .map(|turn| {
+                    Ok(turn.all().iter().map(named).collect::<Result<Vec<_>, _>>()?.concat())
+                })
+                .collect::<Result<_, ExperimentError>>()?,
+        };
+        let labels = |held: &Vec<usize>| {
+            let is_held = |&label: &u32| held.contains(&(type_of[label as usize] as usize));
+            (0..type_of.len() as u32).filter(is_held).collect()
+        };
+        Ok(held.iter().map(labels).collect())
+    }
+
+    /// What a reader of the trial's tables should know about its rows.
+    pub fn caveat(&self, test: Option<&Part>) -> Result<Option<String>, ExperimentError> {
+        let turns = self.turns(Seed(1))?;
+        let count = |side| turns.iter().flatten().filter(|&&it| it == side).count();
+        if let Some(test) = test {
+            let trained: HashSet<&u128> = self.train.hashes.iter().collect();
+            let repeats = test.hashes.iter().filter(|hash| trained.contains(hash)).count();
+            let (rows, share) = (test.table.len(), repeats as f64 / test.table.len() as f64);
+            return Ok((repeats > 0).then(|| {
+                format!(
+                    "Test rows with the features of a training row: {repeats} of {rows} ({:.1}%).",
+                    100.0 * share
+                )
+            }));
+        }
+        let unused = count(Side::Unused);
+        Ok((unused > 0 && self.trial.is_fixed()).then(|| {
+            let late = unused + count(Side::Test);
+            format!("Late rows left out because they repeat an earlier row: {unused} of {late}.")
+        }))
+    }
+}
+
+pub(super) fn classes_of(table: &Table, encoding: &Encoding) -> Result<Classes, ExperimentError> {
+    Ok(Classes::of(table, encoding.classes, encoding.normal.as_deref())?)
+}
+
+pub(super) fn normal_rows(table: &Table, encoding: &Encoding) -> Result<Table, ExperimentError> {
+    let (labels, class_of) = (table.labels()?, classes_of(table, encoding)?.classify(table).1);
+    Ok(table.filter(|row| class_of[labels[row] as usize] == NORMAL)?)
+}
+
+/// The rows to train on, and those to test on.
+pub(super) fn parted(table: &Table, sides: &[Side]) -> Result<(Table, Table), ExperimentError> {
+    let part = |side| table.filter(|row| sides[row] == side);
+    Ok((part(Side::Train)?, part(Side::Test)?))
+}
