@@ -4,6 +4,8 @@ use crate::{Micros, SECOND};
 
 /// Packets from several queues or interfaces are out of order by less than this.
 const JITTER: Micros = SECOND;
+/// tcpdump hands packets over this often, so a quiet spell may stand for time that is yet to be read.
+const BUFFERING: Micros = SECOND;
 /// Longer than every time-out. Steps are cut to it, so that the clock cannot overflow.
 const LONGEST_STEP: Micros = 1000 * SECOND;
 
@@ -14,7 +16,7 @@ pub(super) struct Clock {
     pub latest: Micros,
     /// Where the present run of packets from well before `latest` began.
     behind_since: Option<Micros>,
-    /// How far quiet spells have moved `now` since the last packet.
+    /// How far quiet spells have moved `now` past the packets.
     ahead: Micros,
     /// How much of the present quiet spell is counted.
     quiet: Micros,
@@ -34,7 +36,9 @@ impl Clock {
             self.latest = since;
         }
         self.behind_since = None;
-        self.now += (time - self.latest - std::mem::take(&mut self.ahead)).clamp(0, LONGEST_STEP);
+        let step = (time - self.latest).max(0) - self.ahead;
+        self.now += step.clamp(0, LONGEST_STEP);
+        self.ahead = (-step).clamp(0, BUFFERING);
         self.latest = self.latest.max(time);
     }
 

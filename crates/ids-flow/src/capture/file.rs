@@ -25,8 +25,11 @@ const PACKET_BLOCK: u32 = 6;
 const PREFIX: usize = 12;
 
 /// Whether `head`, the first four or more bytes of an input, begins a pcap or pcapng capture.
+#[inline]
 pub fn is_capture(head: &[u8]) -> bool {
-    head.len() >= 4 && (Order::of_pcap(head).is_some() || Order::Big.u32(head, 0) == SECTION_BLOCK)
+    let is_magic = |word| matches!(word, MICRO_PCAP | NANO_PCAP | LONG_PCAP | SECTION_BLOCK);
+    let word = Order::Little.u32(head, 0);
+    is_magic(word) || is_magic(word.swap_bytes())
 }
 
 pub(super) struct Frame<'a> {
@@ -192,25 +195,31 @@ impl Container {
     #[inline]
     fn measure(&self, bytes: &[u8]) -> Result<Option<(Unit, usize)>, CaptureError> {
         let Some(prefix) = bytes.first_chunk::<PREFIX>() else { return Ok(None) };
-        // A record's time can look like a magic number, so later headers must show a version too.
-        if let Some(order) = Order::of_pcap(prefix)
-            && (self.body.is_none() || (order.u16(prefix, 4), order.u32(prefix, 8)) == (2, 0))
-        {
-            return Ok(Some((Unit::PcapHeader, 24)));
-        }
-        let section = Order::of_section(prefix);
-        let order = section.unwrap_or(self.order);
-        match section.map(|_| Unit::Block).or(self.body) {
+        let header = if is_capture(prefix) { self.header(prefix) } else { None };
+        let (kind, order) =
+            header.map_or((self.body, self.order), |(kind, order)| (Some(kind), order));
+        match kind {
+            Some(Unit::PcapHeader) => Ok(Some((Unit::PcapHeader, 24))),
             Some(record @ Unit::Record { header, .. }) => match order.size(prefix, 8) {
                 length @ ..=LONGEST_FRAME => Ok(Some((record, header + length))),
                 _ => Err(self.damage("a packet has an impossible length")),
             },
-            Some(block) => match order.size(prefix, 4) {
-                length @ PREFIX..=LONGEST_BLOCK => Ok(Some((block, length))),
+            Some(Unit::Block) => match order.size(prefix, 4) {
+                length @ PREFIX..=LONGEST_BLOCK => Ok(Some((Unit::Block, length))),
                 _ => Err(self.damage("a block has an impossible length")),
             },
             None => Err(CaptureError::NotACapture),
         }
+    }
+
+    /// A record's time can look like a magic number, so a later header must show more than that.
+    #[cold]
+    fn header(&self, prefix: &[u8]) -> Option<(Unit, Order)> {
+        let is_header = |order: &Order| {
+            self.body.is_none() || (order.u16(prefix, 4), order.u32(prefix, 8)) == (2, 0)
+        };
+        let pcap = Order::of_pcap(prefix).filter(is_header).map(|order| (Unit::PcapHeader, order));
+        pcap.or(Order::of_section(prefix).map(|order| (Unit::Block, order)))
     }
 
     #[inline]

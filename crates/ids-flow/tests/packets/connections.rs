@@ -134,6 +134,21 @@ fn a_quiet_pipe_gives_a_closed_connection_within_a_second() {
 }
 
 #[test]
+fn a_pipe_that_delivers_once_a_second_does_not_hurry_the_clock() {
+    let (mut assembler, mut closed) = (Assembler::default(), Vec::new());
+    for second in 0..=55 {
+        let (mut recording, time) = (Recording::default(), NOON + second * SECOND);
+        if second % 55 == 0 {
+            recording.udp(time, ends("10.0.0.9:1", "10.0.0.2:2"), 5);
+        }
+        (0..100).for_each(|at| recording.udp(time + at * 10 * MILLI, web(), 5));
+        assembler.push(&recording.pcap(), &mut closed).unwrap();
+        assembler.idle(Duration::from_millis(950), &mut closed);
+    }
+    assert_eq!(closed, []);
+}
+
+#[test]
 fn a_straggler_is_counted_and_starts_no_connection() {
     let mut recording = script(web(), ">S <SA >A >FA <FA >A");
     recording.packets[5].0 += 2 * SECOND;
