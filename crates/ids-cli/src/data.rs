@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use ids_data::{ClassLevel, DataError, Encoded, Encoding, Input, Purpose, ReadOptions, Table};
+use ids_core::NORMAL;
+use ids_data::{
+    ClassLevel, Classes, DataError, Encoded, Encoding, Input, Purpose, ReadOptions, Table,
+};
 use ids_flow::{Rules, kdd};
 
 use crate::text::{count, note};
@@ -87,6 +90,16 @@ impl DataFlags {
             Encoding { classes, normal, ..Encoding::default() },
         )
     }
+}
+
+/// `table` without the rows that are labelled as attacks.
+pub fn keep_normal(table: Table, classes: &Classes) -> Result<Table, DataError> {
+    if classes.classify(&table).1.iter().all(|&class| class == NORMAL) {
+        return Ok(table);
+    }
+    let normal = classes.normal_rows(&table, usize::MAX)?;
+    note(format_args!("left out {} labelled as attacks", count(table.len() - normal.len(), "row")));
+    Ok(normal.with_notes(table.notes().to_vec()))
 }
 
 pub fn inputs(paths: &[PathBuf]) -> Vec<Input> {

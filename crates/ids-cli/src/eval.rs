@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ids_data::Purpose;
+use ids_data::{Purpose, Recipe};
 use ids_detector::{Model, Registry};
 use ids_eval::{Evaluation, Report};
 
@@ -19,13 +19,19 @@ pub struct Args {
     /// Write JSON, with rates as fractions of 1
     #[arg(long)]
     json: bool,
+    /// Another false-alarm budget than the model's own
+    #[arg(long, value_name = "F", allow_negative_numbers = true)]
+    false_alarm_rate: Option<f64>,
     #[command(flatten)]
     labels: LabelsFlag,
 }
 
 pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
-    let model = Model::load(&args.model, registry)?;
-    let table = args.labels.read(&args.data, Purpose::Evaluate(model.encoder().recipe()))?;
+    let mut model = Model::load(&args.model, registry)?;
+    args.false_alarm_rate.map(|rate| model.set_false_alarm_rate(rate)).transpose()?;
+    // Rows without labels cannot be measured, even if the model was trained on such.
+    let recipe = Recipe { normal_only: false, ..model.encoder().recipe().clone() };
+    let table = args.labels.read(&args.data, Purpose::Evaluate(&recipe))?;
     let evaluation = Evaluation::of(&model, &table)?;
     let report = evaluation.report()?;
     if evaluation.differs_in_level {

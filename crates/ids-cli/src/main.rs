@@ -40,9 +40,9 @@ Examples:
 
 #[derive(Subcommand)]
 enum Command {
-    /// Learn a model from labelled data
+    /// Learn a model from labelled data, or from clean traffic
     Train(train::Args),
-    /// Teach a model more labelled rows
+    /// Teach a model more rows
     Update(update::Args),
     /// Add up models that were trained on shards
     Merge(merge::Args),

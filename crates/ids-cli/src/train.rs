@@ -1,19 +1,19 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
-use ids_core::Seed;
-use ids_data::Purpose;
-use ids_detector::{DEFAULT_ALGORITHM, Model, Registry, Settings};
+use anyhow::{Result, ensure};
+use ids_core::{Learner, Seed};
+use ids_data::{Classes, Purpose};
+use ids_detector::{Budget, DEFAULT_ALGORITHM, FALSE_ALARM_RATE, Model, Registry, Settings};
 
-use crate::data::{DataFlags, Gaps, LabelsFlag};
+use crate::data::{DataFlags, Gaps, LabelsFlag, keep_normal};
 use crate::inspect::describe_finding;
 use crate::progress::watched_run;
 use crate::text::{count, note};
-use crate::update::{check_output, learn_more};
+use crate::update::{Lesson, check_output, load_updatable};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Labelled files, or - for standard input
+    /// Files or folders, or - for standard input
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Where to save the model
@@ -31,9 +31,15 @@ pub struct Args {
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// The share of normal rows that may raise an alert [default: 0.01 for the detector, else none]
+    #[arg(long, value_name = "F", allow_negative_numbers = true)]
+    false_alarm_rate: Option<f64>,
+    /// Learn normal traffic alone: take unlabelled rows to be clean, and leave out labelled attacks
+    #[arg(long)]
+    normal_only: bool,
     /// Train on a shard with this model's encoder, hidden layer and ridge, for `ids merge`
     #[arg(long, value_name = "MODEL")]
-    #[arg(conflicts_with_all = ["model", "set", "encode", "seed", "no_sums", "DataFlags"])]
+    #[arg(conflicts_with_all = ["model", "set", "encode", "seed", "false_alarm_rate", "no_sums", "DataFlags"])]
     like: Option<PathBuf>,
     /// Save a smaller model, which cannot be updated or merged
     #[arg(long)]
@@ -45,22 +51,35 @@ pub struct Args {
 }
 
 pub fn run(args: Args, registry: &Registry) -> Result<()> {
+    let Args { ref data, ref labels, ref output, normal_only, .. } = args;
     if let Some(like) = &args.like {
-        return learn_more(
-            like,
-            &args.data,
-            &args.labels,
-            &args.output,
-            registry,
-            |model, table, run| model.shard(table, registry, run),
-        );
+        let lesson = Lesson { data, labels, normal_only, output };
+        let model = load_updatable(like, registry)?;
+        return lesson.teach(model, |model, table, run| model.shard(table, registry, run));
     }
-    let trainer = registry.trainer(&args.model, &Settings::parse(&args.set)?)?;
-    let (options, encoding) = args.flags.resolve();
+    let mut settings = Settings::parse(&args.set)?;
+    if let Some(rate) = args.false_alarm_rate {
+        settings.set(FALSE_ALARM_RATE, f64::from(Budget::try_from(rate)?).into());
+    }
+    let trainer = registry.trainer(&args.model, &settings)?;
+    if normal_only {
+        let name = trainer.name();
+        ensure!(
+            trainer.traits().takes_one_class,
+            "{name} needs labelled attacks; with --normal-only, use the {DEFAULT_ALGORITHM} model"
+        );
+        ensure!(trainer.budget().is_some(), "--normal-only needs a --false-alarm-rate");
+    }
+    let (mut options, encoding) = args.flags.resolve();
+    options.normal_only = normal_only;
     let encoding = Settings::parse(&args.encode)?.apply("the encoder", &encoding)?;
     check_output(&args.output)?;
 
-    let table = args.labels.read(&args.data, Purpose::Train(&options))?;
+    let mut table = labels.read(data, Purpose::Train(&options))?;
+    if normal_only {
+        let classes = Classes::of(&table, encoding.classes, encoding.normal.as_deref())?;
+        table = keep_normal(table, &classes)?;
+    }
     let train = if args.no_sums { Model::train } else { Model::train_with_sums };
     let model = train(&table, &encoding, &trainer, &watched_run(Seed(args.seed), ""))?;
     model.save(&args.output)?;
@@ -74,12 +93,15 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
             note(format_args!("{name}: {text}"));
         }
     }
+    let classes = match model.provenance().class_rows.iter().filter(|(_, rows)| *rows > 0).count() {
+        1 => "normal traffic".to_owned(),
+        classes => format!("{classes} classes"),
+    };
     note(format_args!(
-        "trained {} on {} of {} in {} classes; saved {}",
+        "trained {} on {} of {} in {classes}; saved {}",
         trainer.name(),
         count(table.len(), "row"),
         count(model.encoder().layout().features(), "feature"),
-        model.encoder().classes().names().len(),
         args.output.display()
     ));
     Ok(())

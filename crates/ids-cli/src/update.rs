@@ -5,7 +5,7 @@ use ids_core::{Run, Seed};
 use ids_data::{Purpose, Table};
 use ids_detector::{Error, Model, Registry, check_destination};
 
-use crate::data::{Gaps, LabelsFlag};
+use crate::data::{Gaps, LabelsFlag, keep_normal};
 use crate::progress::watched_run;
 use crate::text::{count, note};
 
@@ -16,7 +16,7 @@ const MANY_UNFAMILIAR: f64 = 0.05;
 pub struct Args {
     /// A file from `ids train`
     model: PathBuf,
-    /// Labelled files, or - for standard input
+    /// Files or folders, or - for standard input
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// Where to save the result, which may be the model itself
@@ -25,55 +25,77 @@ pub struct Args {
     /// Multiply the weight of the rows learned so far by this; 1 forgets nothing
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, allow_negative_numbers = true)]
     forget: f64,
+    /// Take the threshold and the usual values from these normal rows alone, as on a new network
+    #[arg(long)]
+    recalibrate: bool,
+    /// Take unlabelled rows to be clean, and leave out labelled attacks
+    #[arg(long)]
+    normal_only: bool,
     #[command(flatten)]
     labels: LabelsFlag,
 }
 
 pub fn run(args: Args, registry: &Registry) -> Result<()> {
-    learn_more(
-        &args.model,
-        &args.data,
-        &args.labels,
-        &args.output,
-        registry,
-        |model, table, run| model.update(table, args.forget, registry, run),
-    )
+    let Args { model, data, output, forget, recalibrate, normal_only, labels } = &args;
+    let lesson = Lesson { data, labels, normal_only: *normal_only, output };
+    if *recalibrate {
+        let model = Model::load(model, registry)?;
+        lesson.teach(model, |model, table, run| model.recalibrate(table, *forget, registry, run))
+    } else {
+        let model = load_updatable(model, registry)?;
+        lesson.teach(model, |model, table, run| model.update(table, *forget, registry, run))
+    }
 }
 
-/// Saves what `learn` makes of the model at `path` and of `data`, and says what was new.
-pub fn learn_more(
-    path: &Path,
-    data: &[PathBuf],
-    labels: &LabelsFlag,
-    output: &Path,
-    registry: &Registry,
-    learn: impl FnOnce(&Model, &Table, &Run) -> Result<Model, Error>,
-) -> Result<()> {
-    check_output(output)?;
-    let old = load_updatable(path, registry)?;
-    let table = labels.read(data, Purpose::Evaluate(old.encoder().recipe()))?;
-    let new = learn(&old, &table, &watched_run(Seed(old.provenance().seed), ""))?;
-    let known = old.encoder().classes().names().len();
-    // Windows cannot replace a file that is open.
-    drop(old);
-    new.save(output)?;
+/// More rows for a model, and where the result goes.
+pub struct Lesson<'a> {
+    pub data: &'a [PathBuf],
+    pub labels: &'a LabelsFlag,
+    pub normal_only: bool,
+    pub output: &'a Path,
+}
 
-    let encoded = new.encoder().encode(&table)?;
-    Gaps::report_on(&table, &encoded);
-    let unfamiliar = encoded.unfamiliar().into_iter().map(|column| column.rows).max();
-    let share = unfamiliar.unwrap_or_default() as f64 / table.len() as f64;
-    if share >= MANY_UNFAMILIAR {
+impl Lesson<'_> {
+    /// Saves what `learn` makes of `old` and of the rows, and says what was new. `learn` drops
+    /// the old model, since Windows cannot replace a file that is open.
+    pub fn teach(
+        &self,
+        old: Model,
+        learn: impl FnOnce(Model, &Table, &Run) -> Result<Model, Error>,
+    ) -> Result<()> {
+        check_output(self.output)?;
+        let mut recipe = old.encoder().recipe().clone();
+        recipe.normal_only |= self.normal_only;
+        let mut table = self.labels.read(self.data, Purpose::Evaluate(&recipe))?;
+        if self.normal_only {
+            table = keep_normal(table, old.encoder().classes())?;
+        }
+        let known = old.encoder().classes().names().len();
+        let run = watched_run(Seed(old.provenance().seed), "");
+        let new = learn(old, &table, &run)?;
+        new.save(self.output)?;
+
+        let encoded = new.encoder().encode(&table)?;
+        Gaps::report_on(&table, &encoded);
+        let unfamiliar = encoded.unfamiliar().into_iter().map(|column| column.rows).max();
+        let share = unfamiliar.unwrap_or_default() as f64 / table.len() as f64;
+        if share >= MANY_UNFAMILIAR {
+            note(format_args!(
+                "warning: at least {:.0}% of these rows hold categories that the encoder does not \
+                 know. It stays as first fitted; to tell them apart, train a new model on all rows",
+                (100.0 * share).floor()
+            ));
+        }
+        for name in &new.encoder().classes().names()[known..] {
+            note(format_args!("new class: {name}"));
+        }
         note(format_args!(
-            "warning: at least {:.0}% of these rows hold categories that the encoder does not \
-             know. It stays as first fitted; to tell them apart, train a new model on all rows",
-            (100.0 * share).floor()
+            "learned {}; {}",
+            count(table.len(), "row"),
+            describe(&new, self.output)
         ));
+        Ok(())
     }
-    for name in &new.encoder().classes().names()[known..] {
-        note(format_args!("new class: {name}"));
-    }
-    note(format_args!("learned {}; {}", count(table.len(), "row"), describe(&new, output)));
-    Ok(())
 }
 
 /// Fails now, before a long fit, if a model cannot be saved at `output`.

@@ -24,12 +24,17 @@ pub trait Classifier: Send + Sync {
     /// rows that match [`Classifier::layout`].
     fn score_block(&self, rows: Rows<'_>, scores: &mut [f32]);
 
+    /// Whether each of `rows` resembles an attack that it has learned, on this thread. A model
+    /// that can tell no more says so of every row that it calls an attack.
+    fn recognises(&self, rows: Rows<'_>) -> Vec<bool> {
+        let mut scores = vec![0.0; rows.len() * self.classes()];
+        self.score_block(rows, &mut scores);
+        scores.chunks(self.classes()).map(|scores| self.scale().margin(scores) > 0.0).collect()
+    }
+
     /// Scores `rows` on all threads.
     fn scores(&self, rows: Rows<'_>) -> Result<Scores, InputError> {
-        if rows.layout() != self.layout() {
-            let (expected, found) = (self.layout().clone(), rows.layout().clone());
-            return Err(InputError::Layout { expected, found });
-        }
+        rows.expect_layout(self.layout())?;
         let classes = self.classes().max(1);
         let mut values = vec![0.0; rows.len() * classes];
         values.par_chunks_mut(SCORING_ROWS * classes).enumerate().for_each(|(block, scores)| {
@@ -59,6 +64,12 @@ impl Scale {
             Self::Logit => score.into(),
             Self::Probability => f64::from(score.max(f32::MIN_POSITIVE)).ln(),
         }
+    }
+
+    /// By how much the best attack class leads the normal class in one row's `scores`, in logits.
+    pub fn margin(self, scores: &[f32]) -> f32 {
+        let best = scores[1..].iter().copied().fold(f32::MIN, f32::max);
+        ((self.logit(best) - self.logit(scores[NORMAL as usize])) as f32).clamp(f32::MIN, f32::MAX)
     }
 }
 
@@ -156,6 +167,11 @@ macro_rules! delegate_classifier {
             fn score_block(&self, rows: $crate::Rows<'_>, scores: &mut [f32]) {
                 let $this = self;
                 $inner.score_block(rows, scores);
+            }
+
+            fn recognises(&self, rows: $crate::Rows<'_>) -> Vec<bool> {
+                let $this = self;
+                $inner.recognises(rows)
             }
         }
     };

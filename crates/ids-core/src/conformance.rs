@@ -131,11 +131,14 @@ fn small_and_odd_samples_are_fitted_or_refused(learner: &impl Learner, train: &D
     let constant = Dataset::new(Features::numeric(1, vec![1.0; 4])?, vec![0, 1, 0, 1], 2)?;
     let codes = Features::new(Layout::new(0, vec![2]), Vec::new(), [0, 1].repeat(20))?;
     for samples in [one_row_a_class, constant, Dataset::new(codes, [0, 1].repeat(20), 2)?] {
-        fit(&samples).map_err(|error| format!("a tiny set of samples fails: {error}"))?;
+        match fit(&samples) {
+            Ok(_) | Err(FitError::TooFewNormalRows { .. }) => {}
+            Err(error) => return Err(format!("a tiny set of samples fails: {error}").into()),
+        }
     }
 
-    let huge = Features::numeric(1, vec![f32::MAX, f32::MIN, 0.0, 1.0])?;
-    let huge = fit(&Dataset::new(huge, vec![0, 1, 0, 1], 2)?);
+    let huge = Features::numeric(1, [f32::MAX, f32::MIN, 0.0, 1.0].repeat(100))?;
+    let huge = fit(&Dataset::new(huge, [0, 1].repeat(200), 2)?);
     let handled = matches!(huge, Ok(_) | Err(FitError::Numerical(_) | FitError::Input(_)));
     ensure(handled, "huge values give a misleading error")
 }

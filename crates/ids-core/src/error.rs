@@ -36,6 +36,11 @@ pub enum FitError {
     OneClass,
     #[error("class {class} has no rows")]
     EmptyClass { class: usize },
+    #[error(
+        "a false-alarm rate of {rate} needs at least {needed} normal rows, and there are {found}; \
+         give more, or raise the rate"
+    )]
+    TooFewNormalRows { rate: f64, needed: usize, found: usize },
     #[error("{name}={value} is not allowed: it must be {allowed}")]
     Setting { name: &'static str, value: String, allowed: &'static str },
     #[error(

@@ -46,6 +46,14 @@ impl<'a> Rows<'a> {
         self.layout
     }
 
+    /// Refuses them unless they have this `layout`.
+    pub fn expect_layout(&self, layout: &Layout) -> Result<(), InputError> {
+        if self.layout == layout {
+            return Ok(());
+        }
+        Err(InputError::Layout { expected: layout.clone(), found: self.layout.clone() })
+    }
+
     /// How many rows there are.
     pub fn len(&self) -> usize {
         self.len
@@ -98,6 +106,11 @@ impl<'a> Rows<'a> {
 
     /// The variances of the one-hot columns, summed: half the mean squared distance between rows.
     pub fn total_variance(&self) -> f64 {
+        self.variances().iter().sum()
+    }
+
+    /// The variance of each feature. A category's is summed over its one-hot columns.
+    pub fn variances(&self) -> Vec<f64> {
         let (count, width) = (self.len.max(1) as f64, self.layout.numbers());
         let mut means = vec![0.0; self.layout.one_hot_width()];
         for row in 0..self.len {
@@ -105,9 +118,15 @@ impl<'a> Rows<'a> {
             self.layout.hot_columns(self.codes(row)).for_each(|at| means[at] += 1.0);
         }
         means.iter_mut().for_each(|sum| *sum /= count);
-        let deviations = self.numbers.iter().zip(means[..width].iter().cycle());
-        let squares: f64 = deviations.map(|(&x, mean)| (f64::from(x) - mean).powi(2)).sum();
-        squares / count + means[width..].iter().map(|share| share * (1.0 - share)).sum::<f64>()
+        let variance = |column: usize| {
+            let mean = means[column];
+            let square = |row| (f64::from(self.numbers(row)[column]) - mean).powi(2);
+            match column < width {
+                true => (0..self.len).map(square).sum::<f64>() / count,
+                false => mean * (1.0 - mean),
+            }
+        };
+        self.layout.one_hot_columns().map(|columns| columns.map(variance).sum()).collect()
     }
 
     /// The rows with their categories spelled out, [`Layout::one_hot_width`] values a row.
@@ -143,13 +162,27 @@ impl Features {
         Self::new(Layout::numeric(width), numbers, Vec::new())
     }
 
-    pub(crate) fn with_capacity(layout: Layout, rows: usize) -> Self {
+    /// The rows of all `parts`, which must have one layout.
+    pub fn concat(parts: &[Rows<'_>]) -> Result<Self, InputError> {
+        let layout = parts.first().ok_or(InputError::NoFeatures)?.layout;
+        let mut all = Self::with_capacity(layout.clone(), parts.iter().map(Rows::len).sum());
+        for &part in parts {
+            part.expect_layout(layout)?;
+            all.extend(part);
+        }
+        Ok(all)
+    }
+
+    /// No rows, and room for some.
+    pub fn with_capacity(layout: Layout, rows: usize) -> Self {
         let numbers = Vec::with_capacity(rows * layout.numbers());
         let codes = Vec::with_capacity(rows * layout.categories().len());
         Self { layout, numbers, codes }
     }
 
-    pub(crate) fn extend(&mut self, rows: Rows<'_>) {
+    /// Adds `rows`. It is a bug in the caller if they have another layout.
+    pub fn extend(&mut self, rows: Rows<'_>) {
+        assert!(*rows.layout == self.layout, "rows of one layout");
         self.numbers.extend_from_slice(rows.numbers);
         self.codes.extend_from_slice(rows.codes);
     }

@@ -1,4 +1,6 @@
 use std::fmt;
+use std::iter::repeat_n;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +46,15 @@ impl Layout {
     /// The width of a row once each category is spelled out as one-hot columns.
     pub fn one_hot_width(&self) -> usize {
         self.categories.iter().fold(self.numbers, |width, &n| width.saturating_add(n as usize))
+    }
+
+    /// The one-hot columns of each feature.
+    pub fn one_hot_columns(&self) -> impl Iterator<Item = Range<usize>> {
+        let widths = repeat_n(1, self.numbers).chain(self.categories.iter().map(|&n| n as usize));
+        widths.scan(0, |end, width| {
+            *end += width;
+            Some(*end - width..*end)
+        })
     }
 
     /// The one-hot columns that a row's `codes` set. The numbers take the first columns.

@@ -1,4 +1,4 @@
-use crate::{Classifier, FitError, Run, Samples};
+use crate::{Classifier, FitError, NORMAL, Run, Samples};
 
 /// The settings of an algorithm. Fitting returns another type, so only a fitted model can score.
 pub trait Learner: Sync {
@@ -8,7 +8,8 @@ pub trait Learner: Sync {
     /// What the algorithm promises. The conformance suite holds it to this.
     fn traits(&self) -> Traits;
 
-    /// The algorithm itself. [`Learner::fit`] calls it once every class is known to have rows.
+    /// The algorithm itself. [`Learner::fit`] calls it once every class is known to have rows, or
+    /// the normal class alone if the traits allow that.
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<Self::Model, FitError>;
 
     /// Fits a model. One seed gives one model, at any thread count.
@@ -18,8 +19,9 @@ pub trait Learner: Sync {
         if present == 0 {
             return Err(FitError::Empty);
         }
-        if present == 1 && !self.traits().takes_one_class {
-            return Err(FitError::OneClass);
+        if present == 1 {
+            let is_able = self.traits().takes_one_class && weights[NORMAL as usize] > 0.0;
+            return if is_able { self.learn(samples, run) } else { Err(FitError::OneClass) };
         }
         if let Some(class) = weights.iter().position(|&weight| weight == 0.0) {
             return Err(FitError::EmptyClass { class });

@@ -40,7 +40,7 @@ pub use layout::{Layout, UNKNOWN_CATEGORY};
 pub use learner::{Learner, RowWeights, Traits};
 pub use memory::ensure_memory;
 pub use run::{Finding, Progress, Run, Stage};
-pub use samples::{Dataset, Samples, blocks, collect};
+pub use samples::{Dataset, Samples, blocks, collect, in_one_block};
 pub use seed::{Random, Seed};
 pub use updatable::{Online, Part, Updatable};
 pub use weighting::Weighting;

@@ -33,9 +33,17 @@ pub trait Samples: Sync {
 
 /// One pass over `samples`. Blocks are cut by row number, whatever the source or the threads.
 pub fn blocks(samples: &dyn Samples) -> impl Iterator<Item = Result<Cow<'_, Dataset>, FitError>> {
-    let rows = (BLOCK_CELLS / samples.layout().features().max(1)).clamp(1, BLOCK_ROWS);
-    let len = samples.len();
+    let (rows, len) = (block_rows(samples), samples.len());
     (0..len).step_by(rows).map(move |start| samples.read(start..len.min(start + rows)))
+}
+
+fn block_rows(samples: &dyn Samples) -> usize {
+    (BLOCK_CELLS / samples.layout().features().max(1)).clamp(1, BLOCK_ROWS)
+}
+
+/// All of `samples` if they fit in one block, so that they can be made once and not for each pass.
+pub fn in_one_block(samples: &dyn Samples) -> Result<Option<Cow<'_, Dataset>>, FitError> {
+    (samples.len() <= block_rows(samples)).then(|| samples.read(0..samples.len())).transpose()
 }
 
 /// All of `samples` at once, for a learner that cannot stream.
@@ -51,6 +59,7 @@ pub struct Dataset {
     features: Features,
     labels: Vec<u32>,
     weights: Vec<f64>,
+    times: Option<Vec<f64>>,
     classes: usize,
 }
 
@@ -61,7 +70,7 @@ impl Dataset {
         if let Some(row) = labels.iter().position(|&label| label as usize >= classes) {
             return Err(InputError::Label { row, label: labels[row], classes });
         }
-        Ok(Self { features, weights: vec![1.0; labels.len()], labels, classes })
+        Ok(Self { features, weights: vec![1.0; labels.len()], labels, times: None, classes })
     }
 
     /// The same rows with other weights. A row of weight 3 stands for three such rows.
@@ -71,6 +80,21 @@ impl Dataset {
             return Err(InputError::Weight { row, weight: weights[row] });
         }
         Ok(Self { weights, ..self })
+    }
+
+    /// The same rows, each with the time at which it was seen. No model takes that as a feature.
+    pub fn with_times(self, times: Vec<f64>) -> Result<Self, InputError> {
+        expect_length("times", self.labels.len(), times.len())?;
+        Ok(Self { times: Some(times), ..self })
+    }
+
+    /// The rows that have a weight above zero.
+    pub fn without_weightless(self) -> Self {
+        if self.weights.contains(&0.0) {
+            self.select((0..self.len()).filter(|&row| self.weights[row] > 0.0))
+        } else {
+            self
+        }
     }
 
     /// The same rows and weights with other labels.
@@ -94,22 +118,31 @@ impl Dataset {
         &self.weights
     }
 
+    /// The time of each row, if they have times.
+    pub fn times(&self) -> Option<&[f64]> {
+        self.times.as_deref()
+    }
+
     /// A copy of the rows at `indices`, in that order.
     pub fn select(&self, indices: impl IntoIterator<Item = usize>) -> Self {
         let mut selected = Self::empty(self.layout().clone(), self.classes);
+        selected.times = self.times.as_ref().map(|_| Vec::new());
         indices.into_iter().for_each(|row| selected.push(self, row, self.weights[row]));
         selected
     }
 
     pub(crate) fn empty(layout: Layout, classes: usize) -> Self {
         let features = Features::with_capacity(layout, 0);
-        Self { features, labels: Vec::new(), weights: Vec::new(), classes }
+        Self { features, labels: Vec::new(), weights: Vec::new(), times: None, classes }
     }
 
     pub(crate) fn push(&mut self, from: &Self, row: usize, weight: f64) {
         self.features.extend(from.rows().slice(row..row + 1));
         self.labels.push(from.labels[row]);
         self.weights.push(weight);
+        if let (Some(times), Some(from)) = (&mut self.times, &from.times) {
+            times.push(from[row]);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use ids_core::NORMAL;
 use serde::{Deserialize, Serialize};
 
 use crate::names::{label_key, label_name};
@@ -9,11 +10,13 @@ use crate::{DataError, Table, limits};
 pub const NORMAL_NAME: &str = "normal";
 /// The name of the other class at [`ClassLevel::Binary`].
 const ATTACK_NAME: &str = "attack";
+/// The class of the alerts of a model that has seen normal rows alone.
+const ANOMALY_NAME: &str = "anomaly";
 const NORMAL_KEYS: [&str; 4] = [NORMAL_NAME, "benign", "0", "false"];
 /// Labels that say that a row is an attack, and not which.
 const ATTACK_KEYS: [&str; 9] = [
     ATTACK_NAME,
-    "anomaly",
+    ANOMALY_NAME,
     "anomalous",
     "abnormal",
     "malicious",
@@ -67,7 +70,7 @@ pub struct Classes {
 impl Classes {
     /// The classes of `table`. `normal` is the label of normal traffic, if it is not a usual one.
     pub fn of(table: &Table, level: ClassLevel, normal: Option<&str>) -> Result<Self, DataError> {
-        let (classes, has_normal) = Self::survey(table, level, normal);
+        let (mut classes, has_normal) = Self::survey(table, level, normal);
         let normal = normal.or(table.recipe().normal());
         let column = table.recipe().label.clone().ok_or(DataError::Unlabelled)?;
         let files = table.files();
@@ -80,7 +83,22 @@ impl Classes {
             let labels = classes.seen_keys.into_iter().collect();
             return Err(DataError::NoNormalClass { files, column, wanted, labels });
         }
+        if classes.names.len() == 1 {
+            classes.names.push(ANOMALY_NAME.to_owned());
+        }
         Ok(classes)
+    }
+
+    /// A table of the normal rows of `table`, or of at most `most` that are evenly spaced.
+    pub fn normal_rows(&self, table: &Table, most: usize) -> Result<Table, DataError> {
+        let is_normal: Vec<bool> = self.classify(table).1.iter().map(|&it| it == NORMAL).collect();
+        let counts = table.label_counts().zip(&is_normal);
+        let rows: usize = counts.map(|((_, rows), &is_normal)| rows * usize::from(is_normal)).sum();
+        let (stride, mut seen) = (rows.div_ceil(most.max(1)), 0);
+        table.filter_by_label(|label| {
+            seen += usize::from(is_normal[label]);
+            is_normal[label] && (seen - 1) % stride == 0
+        })
     }
 
     /// The rows of each class that `table` holds, for a look at data that may not be fit to train on.

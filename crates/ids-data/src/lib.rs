@@ -35,11 +35,13 @@ pub mod source {
 }
 
 pub use classes::{ClassLevel, Classes, NORMAL_NAME, is_normal};
-pub use encode::{Categories, Encoded, Encoder, Encoding, Scaling, Unfamiliar};
+pub use encode::{
+    Categories, Cell, Encoded, Encoder, Encoding, Profile, Scaling, Unfamiliar, Usual,
+};
 pub use error::{DataError, Problem};
 pub use names::same_column;
 pub use read::{BadLine, Input, Purpose, Reader};
-pub use recipe::{ReadOptions, Recipe};
+pub use recipe::{NO_LABEL_COLUMN, ReadOptions, Recipe};
 pub use repeats::Repeats;
 pub use schema::Schema;
 pub use table::{NewRows, Table};

@@ -10,6 +10,9 @@ use crate::names::label_key;
 use crate::read::{Columns, is_no_number, looks_numeric};
 use crate::{Problem, Schema, label};
 
+/// Stands for the label's column where labels came from none.
+pub const NO_LABEL_COLUMN: &str = "(none)";
+
 /// What the user says about the columns of training data. Names match whatever their case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,7 +27,8 @@ pub struct ReadOptions {
     pub keep: Vec<String>,
     /// Columns whose values are categories although they look like numbers.
     pub categorical: Vec<String>,
-    /// The rows are taken to be clean traffic, and each gets the label `normal`.
+    /// Input without labels is taken to be clean, and its rows get the label `normal`. Labelled
+    /// rows keep theirs, so that [`Classes::normal_rows`](crate::Classes::normal_rows) can drop attacks.
     pub normal_only: bool,
     /// TOML files that each hold a [`Schema`]. One of them must fit the data.
     pub schemas: Vec<PathBuf>,
@@ -49,6 +53,9 @@ pub struct Recipe {
     /// The data set, if it is a known one.
     #[serde(default)]
     pub schema: Option<Schema>,
+    /// Whether input that has no labels is taken to be normal traffic.
+    #[serde(default)]
+    pub normal_only: bool,
 }
 
 impl Recipe {
@@ -83,7 +90,9 @@ impl Recipe {
         order.sort_by_key(|at| (published.get(at).unwrap_or(&usize::MAX), &columns.keys[*at]));
 
         let label = label.map(|at| columns.names[at].clone());
-        let mut recipe = Self { label, schema: schema.cloned(), ..Self::default() };
+        let normal_only = options.normal_only;
+        let label = label.or_else(|| normal_only.then(|| NO_LABEL_COLUMN.to_owned()));
+        let mut recipe = Self { label, schema: schema.cloned(), normal_only, ..Self::default() };
         for at in order {
             let known = schema.zip(published.get(&at).map(|&place| &features[place]));
             let name = known.map_or(&columns.names[at], |(_, name)| name);

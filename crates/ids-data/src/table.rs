@@ -175,13 +175,31 @@ impl Table {
 
     /// A table of the rows for which `wanted(row)` holds, without their identifiers.
     pub fn filter(&self, wanted: impl Fn(usize) -> bool) -> Result<Self, DataError> {
+        self.filter_cells(|start, _, row| wanted(start + row))
+    }
+
+    /// The same by each row's label, as its place in [`Table::label_counts`].
+    pub(crate) fn filter_by_label(
+        &self,
+        mut wanted: impl FnMut(usize) -> bool,
+    ) -> Result<Self, DataError> {
+        self.recipe.label.as_ref().ok_or(DataError::Unlabelled)?;
+        let width = self.dictionaries.len();
+        self.filter_cells(|_, cells, row| wanted(cells.codes[(row + 1) * width - 1] as usize))
+    }
+
+    /// `wanted` takes a run's first row, its cells, and a row's place in it.
+    fn filter_cells(
+        &self,
+        mut wanted: impl FnMut(usize, &Cells, usize) -> bool,
+    ) -> Result<Self, DataError> {
         let mut table = Self::new(self.recipe.clone(), self.format.clone(), Vec::new());
         table.files.clone_from(&self.files);
         table.dictionaries.clone_from(&self.dictionaries);
         table.dictionaries.iter_mut().flat_map(Dictionary::values_mut).for_each(|rows| *rows = 0);
         for (start, run) in &self.runs {
             let (cells, mut kept) = (self.load(run)?, Cells::default());
-            for row in (0..cells.rows).filter(|row| wanted(start + row)) {
+            for row in (0..cells.rows).filter(|&row| wanted(*start, &cells, row)) {
                 self.copy_rows(&cells, row..row + 1, &mut kept);
             }
             table.missing_cells += kept.missing();

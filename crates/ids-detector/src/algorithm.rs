@@ -6,7 +6,7 @@ use ids_core::{Classifier, FitError, Learner, Run, Samples, Traits, Updatable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, FileProblem, Registry, Settings, Updater, codec};
+use crate::{Calibration, Error, FileProblem, Registry, Settings, Updater, codec};
 
 /// An entry of a [`Registry`]. [`Plain`] makes one of any [`Learner`] that serde can store; a
 /// composite implements this itself, and finds its parts in the registry.
@@ -33,6 +33,11 @@ pub trait Algorithm: Send + Sync {
 
     /// How its models are updated and merged, if they can be.
     fn updater(&self) -> Option<Updater> {
+        None
+    }
+
+    /// The false-alarm budget that it has unless told otherwise.
+    fn false_alarm_rate(&self) -> Option<f64> {
         None
     }
 }
@@ -80,6 +85,8 @@ pub struct Record {
     /// What was learned.
     #[serde(with = "serde_bytes")]
     pub payload: Vec<u8>,
+    /// Its false-alarm budget, if it has one.
+    pub calibration: Option<Calibration>,
 }
 
 /// The [`Algorithm`] of a learner whose settings and model serde can store.
@@ -87,12 +94,13 @@ pub struct Plain<L> {
     summary: &'static str,
     defaults: L,
     updater: Option<Updater>,
+    false_alarm_rate: Option<f64>,
 }
 
 impl<L> Plain<L> {
     /// An algorithm with these default settings.
     pub fn new(summary: &'static str, defaults: L) -> Self {
-        Self { summary, defaults, updater: None }
+        Self { summary, defaults, updater: None, false_alarm_rate: None }
     }
 
     /// The same, for a learner that hands its model's sums to [`Run::keep`], so that the model can
@@ -102,7 +110,12 @@ impl<L> Plain<L> {
         L: Learner<Model: Serialize + DeserializeOwned + 'static>,
         L::Model: Updatable<Sums: Serialize + DeserializeOwned>,
     {
-        Self { summary, defaults, updater: Some(Updater::of::<L::Model>()) }
+        Self { updater: Some(Updater::of::<L::Model>()), ..Self::new(summary, defaults) }
+    }
+
+    /// The same algorithm, with this false-alarm budget by default.
+    pub fn within(self, false_alarm_rate: f64) -> Self {
+        Self { false_alarm_rate: Some(false_alarm_rate), ..self }
     }
 }
 
@@ -132,69 +145,8 @@ where
     fn updater(&self) -> Option<Updater> {
         self.updater
     }
-}
 
-/// A registered algorithm with its settings, from [`Registry::trainer`].
-#[derive(Clone)]
-pub struct Trainer {
-    pub(crate) name: String,
-    pub(crate) version: u32,
-    pub(crate) settings: Settings,
-    pub(crate) learner: Arc<dyn StoredLearner>,
-    pub(crate) updater: Option<Updater>,
-}
-
-impl Trainer {
-    /// The algorithm's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// All of its settings, defaults included.
-    pub fn settings(&self) -> &Settings {
-        &self.settings
+    fn false_alarm_rate(&self) -> Option<f64> {
+        self.false_alarm_rate
     }
 }
-
-impl Learner for Trainer {
-    type Model = Fitted;
-
-    fn traits(&self) -> Traits {
-        self.learner.traits()
-    }
-
-    fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<Fitted, FitError> {
-        let classifier = self.learner.learn(samples, run)?;
-        let (name, settings) = (self.name.clone(), self.settings.clone());
-        Ok(Fitted { name, version: self.version, settings, classifier })
-    }
-}
-
-/// A classifier that knows which algorithm made it.
-pub struct Fitted {
-    pub(crate) name: String,
-    pub(crate) version: u32,
-    pub(crate) settings: Settings,
-    pub(crate) classifier: Box<dyn Stored>,
-}
-
-impl Fitted {
-    /// The algorithm's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The settings that it was fitted with.
-    pub fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    /// Its form in a file. [`Registry::load`] is the way back.
-    pub fn record(&self) -> Result<Record, FileProblem> {
-        let settings = serde_json::to_string(&self.settings).map_err(std::io::Error::other)?;
-        let payload = self.classifier.payload()?;
-        Ok(Record { name: self.name.clone(), version: self.version, settings, payload })
-    }
-}
-
-ids_core::delegate_classifier!(Fitted, |fitted| fitted.classifier);

@@ -2,7 +2,9 @@
 //! experiments and the conformance tests.
 
 use ids_baseline::{Forest, Knn, Logistic, Mlp, Svm};
-use ids_elm::{Elm, ErrorMinimisedElm, IncrementalElm, PrunedElm, SearchedElm, SequentialElm};
+use ids_elm::{
+    Elm, ErrorMinimisedElm, IncrementalElm, NoveltyElm, PrunedElm, SearchedElm, SequentialElm,
+};
 use ids_kernel::{KernelElm, TunedKernelElm};
 use ids_metaheur::OptimiserName;
 
@@ -10,14 +12,17 @@ use crate::composite::Stages;
 use crate::{Plain, Registry};
 
 /// The algorithm that is trained when none is named.
-pub const DEFAULT_ALGORITHM: &str = "welm";
+pub const DEFAULT_ALGORITHM: &str = "detector";
 
 impl Registry {
     /// Every algorithm that comes with `ids`.
     pub fn built_in() -> Self {
         let krill = SearchedElm::default();
         let flies = SearchedElm { optimiser: OptimiserName::FruitFly, ..krill };
+        let detector =
+            Plain::online("weighted ELM and novelty, within a budget", NoveltyElm::default());
         Self::default()
+            .with("detector", detector.within(0.01))
             .with("elm", Plain::online("extreme learning machine", Elm::default()))
             .with(
                 "welm",

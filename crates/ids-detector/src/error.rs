@@ -25,6 +25,13 @@ pub enum Error {
     NotUpdatable { name: String, able: Vec<String> },
     #[error("the model was saved without the sums that updating and merging need; train it again")]
     NoSums,
+    #[error("the model has no false-alarm budget; train it with --false-alarm-rate")]
+    NoBudget,
+    #[error(
+        "a false-alarm rate of {rate} needs {needed} held-out normal rows, and the model has \
+         {found}; raise the rate, or give it more with `ids update`"
+    )]
+    TooFewHeldOut { rate: f64, needed: usize, found: usize },
     #[error("the models have different {0}; `ids train --like` makes models that match")]
     Unlike(String),
     #[error(transparent)]

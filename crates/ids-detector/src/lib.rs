@@ -15,6 +15,7 @@
 //! ```
 
 mod algorithm;
+mod budget;
 mod catalogue;
 mod codec;
 mod composite;
@@ -23,15 +24,18 @@ mod file;
 mod model;
 mod registry;
 mod settings;
+mod trainer;
 mod two_stage;
 mod updater;
 
-pub use algorithm::{Algorithm, Fitted, Plain, Record, Stored, StoredLearner, Trainer};
+pub use algorithm::{Algorithm, Plain, Record, Stored, StoredLearner};
+pub use budget::{Budget, Calibration, FALSE_ALARM_RATE};
 pub use catalogue::DEFAULT_ALGORITHM;
 pub use error::{Error, FileProblem};
 pub use file::{FORMAT_VERSION, check_destination, is_model_file};
-pub use model::{Model, Provenance};
+pub use model::{Assessment, Explanation, Model, Provenance, Reason};
 pub use registry::Registry;
 pub use settings::Settings;
+pub use trainer::{Fitted, Trainer};
 pub use two_stage::{TwoStage, TwoStageModel};
 pub use updater::Updater;

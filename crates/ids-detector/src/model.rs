@@ -1,19 +1,24 @@
+mod assess;
 mod online;
 
 use std::path::Path;
 
-use ids_core::{Classifier, Finding, Learner, Run, Samples, Scores, blocks};
-use ids_data::{Classes, Encoder, Encoding, Table};
+use ids_core::{Classifier, Finding, Learner, Run, Scores, in_one_block};
+use ids_data::{Classes, Encoder, Encoding, Profile, Table};
 use serde::{Deserialize, Serialize};
 
+pub use self::assess::{Assessment, Explanation, Reason};
 use self::online::Sums;
 use crate::file::{self, Sections, Tag};
-use crate::{Error, FileProblem, Fitted, Registry, Settings, Trainer, codec};
+use crate::{
+    Budget, Error, FALSE_ALARM_RATE, FileProblem, Fitted, Registry, Settings, Trainer, codec,
+};
 
 const ENCODER: Tag = *b"encoder ";
 const CLASSIFIER: Tag = *b"model   ";
 const PROVENANCE: Tag = *b"training";
 const FINDINGS: Tag = *b"findings";
+const PROFILE: Tag = *b"usual   ";
 const SUMS: Tag = *b"sums    ";
 
 /// A trained detector: all that is needed to go from a table to verdicts.
@@ -22,6 +27,8 @@ pub struct Model {
     classifier: Fitted,
     provenance: Provenance,
     findings: Vec<(String, Finding)>,
+    /// `None` if it has seen no normal row.
+    profile: Option<Profile>,
     sums: Option<Sums>,
 }
 
@@ -48,19 +55,18 @@ impl Model {
     ) -> Result<Self, Error> {
         let encoder = Encoder::fit(table, encoding)?;
         let samples = encoder.encode(table)?;
-        // Rows that fit in one block are encoded once, and not for every pass.
-        let classifier = if blocks(&samples).size_hint().0 == 1 {
-            trainer.fit(&samples.dataset(0..samples.len())?, run)?
-        } else {
-            trainer.fit(&samples, run)?
+        let classifier = match in_one_block(&samples)? {
+            Some(all) => trainer.fit(&*all, run)?,
+            None => trainer.fit(&samples, run)?,
         };
+        let profile = encoder.profile(table)?;
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             seed: run.seed().0,
             encoding: Settings::of(encoding),
             class_rows: Classes::counts(table, encoding.classes, encoding.normal.as_deref()),
         };
-        Ok(Self { encoder, classifier, provenance, findings: run.findings(), sums: None })
+        Ok(Self { encoder, classifier, provenance, findings: run.findings(), profile, sums: None })
     }
 
     /// What turns a table into the classifier's rows. Its recipe says how to read the table.
@@ -85,8 +91,27 @@ impl Model {
 
     /// Scores every row of `table`, which is held in memory encoded.
     pub fn score(&self, table: &Table) -> Result<Scores, Error> {
-        let features = self.encoder.encode(table)?.features(0..table.len())?;
-        Ok(self.classifier.scores(features.rows())?)
+        Ok(self.assess(table)?.into_scores())
+    }
+
+    /// The share of normal rows that may raise an alert, if it has a budget.
+    pub fn false_alarm_rate(&self) -> Option<f64> {
+        self.classifier.calibration().map(|calibration| calibration.budget().into())
+    }
+
+    /// Moves its threshold to another budget. It must have been trained with one.
+    pub fn set_false_alarm_rate(&mut self, rate: f64) -> Result<(), Error> {
+        let budget = Budget::try_from(rate)?;
+        let calibration = self.classifier.calibration.as_mut().ok_or(Error::NoBudget)?;
+        calibration.check_covers(budget)?;
+        calibration.set_budget(budget);
+        self.classifier.settings.set(FALSE_ALARM_RATE, rate.into());
+        Ok(())
+    }
+
+    /// Fails if it has too few normal rows for its budget, as a shard may, and so could never alert.
+    pub fn check_ready(&self) -> Result<(), Error> {
+        self.classifier.calibration().map_or(Ok(()), |it| it.check_covers(it.budget()))
     }
 
     /// Writes it to `path` in one step. It replaces a model file, and refuses to replace any other.
@@ -98,6 +123,7 @@ impl Model {
                 (CLASSIFIER, codec::encode(&self.classifier.record()?)?),
                 (PROVENANCE, to_json(&self.provenance)?),
                 (FINDINGS, codec::encode(&self.findings)?),
+                (PROFILE, codec::encode(&self.profile)?),
             ];
             let sections = sections.iter().map(|(tag, bytes)| (*tag, &bytes[..]));
             let sums = sums.as_deref().map(|bytes| (SUMS, bytes));
@@ -114,7 +140,9 @@ impl Model {
             let mut sections = Sections::open(path)?;
             let classifier = registry.load(&codec::decode(&sections.read(CLASSIFIER)?)?)?;
             let encoder: Encoder = from_json(&sections.read(ENCODER)?)?;
+            let profile: Option<Profile> = codec::decode(&sections.read(PROFILE)?)?;
             let fits = encoder.is_consistent()
+                && profile.as_ref().is_none_or(|profile| profile.fits(&encoder.layout()))
                 && encoder.layout() == *classifier.layout()
                 && encoder.classes().names().len() == classifier.classes();
             if !fits {
@@ -125,6 +153,7 @@ impl Model {
                 encoder,
                 classifier,
                 provenance,
+                profile,
                 findings: codec::decode(&sections.read(FINDINGS)?)?,
                 sums: sections.has(SUMS).then(|| Sums::InFile(path.to_owned(), sections.into())),
             })

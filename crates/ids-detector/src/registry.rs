@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Algorithm, Error, FileProblem, Fitted, Record, Settings, Trainer};
+use crate::{Algorithm, Error, FALSE_ALARM_RATE, FileProblem, Fitted, Record, Settings, Trainer};
 
 /// Algorithms by name. Start from [`Registry::built_in`], and add your own with [`Registry::with`].
 #[derive(Clone, Default)]
@@ -21,15 +21,26 @@ impl Registry {
         self.algorithms.iter().map(|(name, algorithm)| (name.as_str(), algorithm.as_ref()))
     }
 
-    /// The algorithm `name`, with `changes` to its default settings.
+    /// The algorithm `name`, with `changes` to its default settings. Every algorithm takes
+    /// [`FALSE_ALARM_RATE`] among them, which is a fraction, or null for no budget.
     pub fn trainer(&self, name: &str, changes: &Settings) -> Result<Trainer, Error> {
         let algorithm = self.find(name).ok_or_else(|| {
             let known = self.iter().map(|(name, _)| name.to_owned()).collect();
             Error::UnknownAlgorithm { name: name.to_owned(), known }
         })?;
-        let (learner, settings) = algorithm.configure(name, changes, self)?;
+        let mut changes = changes.clone();
+        let rate = changes.remove(FALSE_ALARM_RATE).unwrap_or(algorithm.false_alarm_rate().into());
+        let budget = serde_json::from_value(rate.clone()).map_err(|cause| Error::BadSetting {
+            owner: name.to_owned(),
+            key: FALSE_ALARM_RATE.to_owned(),
+            cause: cause.to_string(),
+        })?;
+        let (learner, mut settings) = algorithm.configure(name, &changes, self)?;
+        if !rate.is_null() || algorithm.false_alarm_rate().is_some() {
+            settings.set(FALSE_ALARM_RATE, rate);
+        }
         let (version, updater) = (algorithm.version(), algorithm.updater());
-        Ok(Trainer { name: name.to_owned(), version, settings, learner, updater })
+        Ok(Trainer { name: name.to_owned(), version, settings, learner, updater, budget })
     }
 
     /// The classifier that `record` holds.
@@ -46,7 +57,8 @@ impl Registry {
         if !classifier.is_consistent() {
             return Err(FileProblem::damaged("the classifier's parts do not fit together"));
         }
-        Ok(Fitted { name, version, settings, classifier })
+        let calibration = record.calibration.clone();
+        Ok(Fitted { name, version, settings, classifier, calibration, held_out: None })
     }
 
     fn find(&self, wanted: &str) -> Option<&dyn Algorithm> {

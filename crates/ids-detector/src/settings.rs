@@ -50,6 +50,11 @@ impl Settings {
         }
     }
 
+    /// Takes one key out.
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        self.0.shift_remove(key)
+    }
+
     /// The value of one key.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(key)

@@ -3,6 +3,7 @@
 //! [`Elm`] is the learner. Its parts serve other algorithms too: any [`Hidden`] layer can be
 //! summed into [`ClassSums`] in one pass, solved for, and scored as a [`Network`].
 //!
+//! [`NoveltyElm`] also scores how unlike normal traffic a row is.
 //! [`IncrementalElm`] and [`ErrorMinimisedElm`] grow their layer, [`PrunedElm`] prunes it, and
 //! [`SequentialElm`] learns a chunk at a time. [`ids_core::Online`] updates and merges models.
 //!
@@ -28,6 +29,7 @@ mod incremental;
 mod layer;
 mod network;
 mod nodes;
+mod novelty;
 mod pruned;
 mod ridge;
 mod searched;
@@ -42,6 +44,7 @@ pub use incremental::IncrementalElm;
 pub use layer::{Activation, Hidden, HiddenLayer};
 pub use network::{ElmModel, Network};
 pub use nodes::{Init, NodeSource};
+pub use novelty::{NoveltyElm, NoveltyModel};
 pub use pruned::PrunedElm;
 pub use ridge::Ridge;
 pub use searched::{Fitness, Judge, SearchedElm};

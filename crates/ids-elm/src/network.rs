@@ -44,6 +44,34 @@ impl<H: Hidden> Network<H> {
     pub fn output(&self) -> &Matrix<H::Real> {
         &self.output
     }
+
+    /// Scores `rows` a few at a time, and hands `then` the hidden outputs and scores of each few.
+    pub(crate) fn score_then(
+        &self,
+        rows: Rows<'_>,
+        scores: &mut [f32],
+        mut then: impl FnMut(View<'_, H::Real>, &mut [f32]),
+    ) {
+        let (nodes, classes) = (self.hidden.nodes(), self.classes());
+        let step = (SCORING_CELLS / nodes).max(FEWEST_SCORING_ROWS);
+        let mut buffer = Matrix::zeros(step.min(rows.len()), nodes);
+        for (at, scores) in scores.chunks_mut(step * classes).enumerate() {
+            let count = scores.len() / classes;
+            let outputs = &mut buffer.values_mut()[..count * nodes];
+            self.hidden.write_outputs(rows.slice(at * step..at * step + count), outputs);
+            let mut sums = Matrix::zeros(count, classes);
+            let outputs = View::new(outputs, count, nodes);
+            multiply(sums.view_mut(), Update::Replace, outputs, self.output.view());
+            scores
+                .iter_mut()
+                .zip(sums.values())
+                .for_each(|(s, &sum)| *s = f32::from_f64(sum.into()));
+            for &class in &self.absent {
+                scores.iter_mut().skip(class).step_by(classes).for_each(|score| *score = f32::MIN);
+            }
+            then(outputs, scores);
+        }
+    }
 }
 
 impl<H: Hidden> Classifier for Network<H> {
@@ -67,24 +95,7 @@ impl<H: Hidden> Classifier for Network<H> {
     }
 
     fn score_block(&self, rows: Rows<'_>, scores: &mut [f32]) {
-        let (nodes, classes) = (self.hidden.nodes(), self.classes());
-        let step = (SCORING_CELLS / nodes).max(FEWEST_SCORING_ROWS);
-        let mut buffer = Matrix::zeros(step.min(rows.len()), nodes);
-        for (at, scores) in scores.chunks_mut(step * classes).enumerate() {
-            let count = scores.len() / classes;
-            let outputs = &mut buffer.values_mut()[..count * nodes];
-            self.hidden.write_outputs(rows.slice(at * step..at * step + count), outputs);
-            let mut sums = Matrix::zeros(count, classes);
-            let outputs = View::new(outputs, count, nodes);
-            multiply(sums.view_mut(), Update::Replace, outputs, self.output.view());
-            scores
-                .iter_mut()
-                .zip(sums.values())
-                .for_each(|(s, &sum)| *s = f32::from_f64(sum.into()));
-        }
-        for &class in &self.absent {
-            scores.iter_mut().skip(class).step_by(classes).for_each(|score| *score = f32::MIN);
-        }
+        self.score_then(rows, scores, |_, _| {});
     }
 }
 

@@ -64,7 +64,8 @@ impl ClassSums {
             let (expected, found) = (hidden.layout().clone(), samples.layout().clone());
             return Err(ids_core::InputError::Layout { expected, found }.into());
         }
-        let classes = samples.classes();
+        // A model of normal rows alone still needs a class for its alerts.
+        let classes = samples.classes().max(2);
         let mut sums = GramSums::new(hidden.nodes(), classes, grouping);
         let (mut weights, mut distinct) = (vec![0.0; classes], vec![0.0; classes]);
         let stage = run.stage("summing hidden outputs", samples.len());
@@ -213,7 +214,7 @@ impl ClassSums {
     }
 
     /// `HᵀWH`, as an upper triangle.
-    fn weighted_gram(&self, factors: &[f64]) -> Matrix<f64> {
+    pub(crate) fn weighted_gram(&self, factors: &[f64]) -> Matrix<f64> {
         let nodes = self.sums.column_sums().cols();
         let mut total = Matrix::zeros(nodes, nodes);
         for (group, gram) in self.sums.grams().iter().enumerate() {

@@ -85,7 +85,7 @@ impl KeptSums {
     }
 }
 
-fn accumulate(
+pub(crate) fn accumulate(
     layer: &impl Hidden,
     samples: &dyn Samples,
     weighting: Weighting,

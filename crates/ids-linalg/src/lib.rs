@@ -18,6 +18,7 @@
 mod cholesky;
 mod gram;
 mod independent;
+mod leverage;
 mod matrix;
 mod packed;
 mod product;
@@ -29,6 +30,7 @@ mod vector;
 pub use cholesky::Cholesky;
 pub use gram::{GramSums, Grouping, WeightedRow};
 pub use independent::pick_independent;
+pub use leverage::Leverage;
 pub use matrix::{Matrix, View, ViewMut};
 pub use product::{Update, multiply, multiply_upper, product};
 pub use real::Real;

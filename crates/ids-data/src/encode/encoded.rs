@@ -78,8 +78,12 @@ impl<'a> Encoded<'a> {
     /// The features and classes of `rows`, made on all threads.
     pub fn dataset(&self, rows: Range<usize>) -> Result<Dataset, DataError> {
         self.table.recipe().label.as_ref().ok_or(DataError::Unlabelled)?;
-        let (features, classes) = self.features_and_classes(rows)?;
-        Ok(Dataset::new(features, classes, self.class_names.len())?)
+        let (features, classes) = self.features_and_classes(rows.clone())?;
+        let dataset = Dataset::new(features, classes, self.class_names.len())?;
+        Ok(match self.table.times_of(rows)? {
+            Some(times) => dataset.with_times(times)?,
+            None => dataset,
+        })
     }
 
     fn features_and_classes(&self, rows: Range<usize>) -> Result<(Features, Vec<u32>), DataError> {

@@ -6,12 +6,14 @@ mod fit;
 mod later;
 mod moments;
 mod settings;
+mod usual;
 
 use ids_core::Layout;
 use serde::{Deserialize, Serialize};
 
 pub use self::encoded::{Encoded, Unfamiliar};
 pub use self::settings::{Categories, Encoding, Scaling};
+pub use self::usual::{Cell, Profile, Usual};
 use crate::{Classes, DataError, Recipe, Table, limits};
 
 /// Rows that one task encodes. Fixed, so that sums over them do not depend on the threads.
@@ -60,9 +62,19 @@ impl Encoder {
 
     /// The name of each feature of an encoded row: numbers first, then categories.
     pub fn feature_names(&self) -> Vec<String> {
-        let names: Vec<&String> = self.recipe.features().collect();
-        let numbers = self.numbers.iter().map(|number| names[number.feature]);
-        numbers.chain(self.one_hot.iter().map(|&at| &self.recipe.categories[at])).cloned().collect()
+        (0..self.layout().features()).map(|at| self.feature_name(at).to_owned()).collect()
+    }
+
+    /// One of [`Encoder::feature_names`].
+    pub fn feature_name(&self, feature: usize) -> &str {
+        let name = self.sources().nth(feature).and_then(|at| self.recipe.features().nth(at));
+        name.map_or("", String::as_str)
+    }
+
+    /// The place in [`Recipe::features`] of each feature of an encoded row.
+    fn sources(&self) -> impl Iterator<Item = usize> {
+        let categories = self.one_hot.iter().map(|column| self.recipe.numbers.len() + column);
+        self.numbers.iter().map(|number| number.feature).chain(categories)
     }
 
     /// Whether its parts fit together, so that encoding cannot panic. Loaders ask.

@@ -9,6 +9,7 @@ use super::formats::Sink;
 use super::number::{hint, is_missing};
 use super::plan::Plan;
 use super::record::Record;
+use crate::NORMAL_NAME;
 use crate::table::Cells;
 use crate::{BadLine, DataError, Problem, limits, parse_time};
 
@@ -110,7 +111,8 @@ impl<'a> PieceBuilder<'a> {
             cells.codes.shrink_to_fit();
         }
         for (text, values) in self.plan.texts.iter().zip(&mut self.piece.values) {
-            values.extend(text.column.is_none().then(String::new));
+            let absent = if text.spelling.is_some() { "" } else { NORMAL_NAME };
+            values.extend(text.column.is_none().then(|| absent.to_owned()));
         }
         self.piece
     }

@@ -4,7 +4,7 @@ use super::Columns;
 use super::formats::Section;
 use super::number::DecimalMark;
 use crate::names::Spelling;
-use crate::{Problem, Recipe, guards, label};
+use crate::{NO_LABEL_COLUMN, Problem, Recipe, guards, label};
 
 pub(super) struct Plan {
     /// The section's columns, and those that its rows may yet turn out to have.
@@ -59,11 +59,20 @@ impl Plan {
                 !numbers.contains(&Some(at)) && texts.iter().all(|text| text.column != Some(at))
             };
             // Copies of a data set differ in what they call the label.
-            let column = columns
-                .require(name)
-                .or_else(|missing| label::find(&columns, is_spare)?.ok_or(missing))?;
-            label_fallback = label::fallback(&columns, column, is_spare);
-            texts.push(Text { column: Some(column), spelling: None, is_undecided: false });
+            let column = match columns.require(name) {
+                Ok(column) => Some(column),
+                Err(_) if recipe.normal_only => label::find(&columns, is_spare)?,
+                Err(missing) => {
+                    Some(label::find(&columns, is_spare)?.ok_or_else(|| match name.as_str() {
+                        NO_LABEL_COLUMN => {
+                            Problem::NoLabelColumn { columns: columns.names.clone() }
+                        }
+                        _ => missing,
+                    })?)
+                }
+            };
+            label_fallback = column.and_then(|column| label::fallback(&columns, column, is_spare));
+            texts.push(Text { column, spelling: None, is_undecided: false });
         }
         let identifies = |&at: &usize| with_identifiers && guards::identifies(&columns, at);
         let identifiers = (0..columns.names.len()).filter(identifies).collect();

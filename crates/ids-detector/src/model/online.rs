@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use ids_core::{Finding, FitError, Run, Samples};
-use ids_data::{Encoded, Encoder, Encoding, Table};
+use ids_core::{Finding, FitError, Run, Samples, in_one_block};
+use ids_data::{Encoded, Encoder, Encoding, Profile, Table};
+use serde::{Deserialize, Serialize};
 
 use super::{Model, Provenance, SUMS};
+use crate::budget::{HeldOut, Split};
 use crate::file::Sections;
-use crate::updater::{Change, Packed};
-use crate::{Error, Fitted, Registry, Trainer, Updater};
+use crate::updater::{Change, Packed, Revised};
+use crate::{Budget, Calibration, Error, Fitted, Registry, Trainer, Updater, codec};
 
 /// The bytes of a model's sums, or where to find them.
 pub(super) enum Sums {
@@ -18,6 +20,25 @@ pub(super) enum Sums {
     /// Not read, as scoring has no use for them. The file stays open, so they are this model's
     /// even once another has been saved in its place.
     InFile(PathBuf, Mutex<Sections>),
+}
+
+/// What those bytes hold.
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    #[serde(with = "serde_bytes")]
+    sums: Vec<u8>,
+    /// With a budget: the rows to score again when the weights change.
+    held_out: Option<HeldOut>,
+}
+
+/// A classifier after a change, before it is calibrated.
+struct Revision {
+    revised: Revised,
+    held_out: Option<HeldOut>,
+    encoder: Encoder,
+    /// Counts of rows, each with its class in `encoder`.
+    rows: Vec<(usize, usize)>,
+    profile: Option<Profile>,
 }
 
 impl Sums {
@@ -46,7 +67,7 @@ impl Model {
         let run = run.keeping();
         let mut model = Self::train(table, encoding, trainer, &run)?;
         match (updater.take_sums)(&run) {
-            Ok(bytes) => model.sums = Some(Sums::Held(bytes.ok_or(FitError::NoSums)?)),
+            Ok(sums) => model.keep(sums.ok_or(FitError::NoSums)?)?,
             // The fit is worth having without them.
             Err(problem) => {
                 model.findings.push(("sums".into(), Finding::Text(format!("not kept: {problem}"))));
@@ -75,17 +96,64 @@ impl Model {
         registry: &Registry,
         run: &Run,
     ) -> Result<Self, Error> {
-        let encoder = self.encoder.with_labels_of(table)?;
-        let samples = &self.encoder.encode(table)?;
-        let rows = self.class_rows().zip(0..).chain(class_rows(samples)?.zip(0..));
-        self.revised(Change::Update { samples, forgetting }, encoder, rows, registry, run)
+        self.learn_more(table, forgetting, false, registry, run)
     }
 
-    /// A model of `table` alone, with this one's encoder, hidden layer and ridge.
+    /// As [`Model::update`], but from now on the threshold and the usual values come from the
+    /// normal rows of `table` alone. A model that cannot learn more uses them all for that.
+    pub fn recalibrate(
+        mut self,
+        table: &Table,
+        forgetting: f64,
+        registry: &Registry,
+        run: &Run,
+    ) -> Result<Self, Error> {
+        let budget = self.budget().ok_or(Error::NoBudget)?;
+        if self.check_updatable(registry).is_ok() {
+            return self.learn_more(table, forgetting, true, registry, run);
+        }
+        let samples = self.encoder.encode(table)?;
+        let split = Split::whole(&samples, budget, run.seed())?;
+        budget.require(budget.fewest_rows(), split.normal_rows)?;
+        run.report("held_out", Finding::Text(split.describe()));
+        self.classifier = self.classifier.calibrated(split.held_out, budget)?;
+        self.profile = self.encoder.profile(table)?;
+        self.findings = self.findings_after(run);
+        Ok(self)
+    }
+
+    fn learn_more(
+        &self,
+        table: &Table,
+        forgetting: f64,
+        recalibrates: bool,
+        registry: &Registry,
+        run: &Run,
+    ) -> Result<Self, Error> {
+        let revise = self.updater(registry)?.revise;
+        let (encoder, samples) = (self.encoder.with_labels_of(table)?, self.encoder.encode(table)?);
+        let (packed, old) = self.unpacked()?;
+        let learn =
+            |samples: &dyn Samples| revise(packed, Change::Update { samples, forgetting }, run);
+        let (revised, new) = self.holding_out(&samples, recalibrates, run, learn)?;
+        let held_out = if recalibrates { new } else { self.joined(old, forgetting, new)? };
+        let profile = match &self.profile {
+            Some(profile) if !recalibrates => Some(profile.clone()),
+            _ => self.encoder.profile(table)?,
+        };
+        let rows = self.class_rows().zip(0..).chain(class_rows(&samples)?.zip(0..)).collect();
+        self.revised(Revision { revised, held_out, encoder, rows, profile }, run)
+    }
+
+    /// A model of `table` alone, with this one's encoder, hidden layer, ridge and usual values.
     pub fn shard(&self, table: &Table, registry: &Registry, run: &Run) -> Result<Self, Error> {
+        let revise = self.updater(registry)?.revise;
         let encoder = self.encoder.without_labels().with_labels_of(table)?;
-        let samples = &self.encoder.encode(table)?;
-        self.revised(Change::Shard(samples), encoder, class_rows(samples)?.zip(0..), registry, run)
+        let (samples, (packed, _)) = (self.encoder.encode(table)?, self.unpacked()?);
+        let learn = |samples: &dyn Samples| revise(packed, Change::Shard(samples), run);
+        let (revised, held_out) = self.holding_out(&samples, false, run, learn)?;
+        let (rows, profile) = (class_rows(&samples)?.zip(0..).collect(), self.profile.clone());
+        self.revised(Revision { revised, held_out, encoder, rows, profile }, run)
     }
 
     /// The model of the rows of both. They must be alike, as [`Model::shard`] makes them.
@@ -93,10 +161,48 @@ impl Model {
         if let Some(what) = self.difference(other) {
             return Err(Error::Unlike(what));
         }
+        let revise = self.updater(registry)?.revise;
         let (encoder, classes) = self.encoder.joined_with(&other.encoder)?;
         let rows = self.class_rows().zip(0..).chain(other.class_rows().zip(classes.clone()));
-        let change = Change::Merge { other: other.packed()?, classes };
-        self.revised(change, encoder, rows, registry, run)
+        let ((packed, own), (other_packed, others)) = (self.unpacked()?, other.unpacked()?);
+        let revised = revise(packed, Change::Merge { other: other_packed, classes }, run)?;
+        let held_out = self.joined(own, 1.0, others)?;
+        let profile = self.profile.clone().or_else(|| other.profile.clone());
+        self.revised(Revision { revised, held_out, encoder, rows: rows.collect(), profile }, run)
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        self.classifier.calibration().map(Calibration::budget)
+    }
+
+    /// What `learn` makes of `samples`, less the rows that a budget holds out, and those rows.
+    fn holding_out(
+        &self,
+        samples: &dyn Samples,
+        must_suffice: bool,
+        run: &Run,
+        learn: impl FnOnce(&dyn Samples) -> Result<Revised, Error>,
+    ) -> Result<(Revised, Option<HeldOut>), Error> {
+        let Some(budget) = self.budget() else { return Ok((learn(samples)?, None)) };
+        let block = in_one_block(samples)?;
+        let samples = block.as_deref().map_or(samples, |all| all);
+        // Each of a run of updates draws afresh.
+        let split = Split::new(samples, budget, run.seed().nth(self.class_rows().sum()))?;
+        if must_suffice {
+            budget.require(Split::fewest_rows(budget), split.normal_rows)?;
+        }
+        Ok((split.learn_rest(learn)?, Some(split.held_out)))
+    }
+
+    fn joined(
+        &self,
+        own: Option<HeldOut>,
+        forgetting: f64,
+        other: Option<HeldOut>,
+    ) -> Result<Option<HeldOut>, Error> {
+        let Some(budget) = self.budget() else { return Ok(None) };
+        let (own, other) = own.zip(other).ok_or(Error::NoSums)?;
+        Ok(Some(own.joined(forgetting, &other, budget)?))
     }
 
     /// The first difference that shows without a look at the classifiers themselves.
@@ -122,9 +228,16 @@ impl Model {
         self.sums.as_ref().map(|_| updater).ok_or(Error::NoSums)
     }
 
-    fn packed(&self) -> Result<Packed, Error> {
-        let sums = self.sums.as_ref().ok_or(Error::NoSums)?.bytes()?.into_owned();
-        Ok(Packed { payload: self.classifier.classifier.payload()?, sums })
+    fn keep(&mut self, sums: Vec<u8>) -> Result<(), Error> {
+        let kept = Kept { sums, held_out: self.classifier.held_out.take() };
+        self.sums = Some(Sums::Held(codec::encode(&kept)?));
+        Ok(())
+    }
+
+    fn unpacked(&self) -> Result<(Packed, Option<HeldOut>), Error> {
+        let Kept { sums, held_out } =
+            codec::decode(&self.sums.as_ref().ok_or(Error::NoSums)?.bytes()?)?;
+        Ok((Packed { payload: self.classifier.classifier.payload()?, sums }, held_out))
     }
 
     /// The rows that it has learned of each of its classes.
@@ -133,35 +246,33 @@ impl Model {
         self.encoder.classes().names().iter().map(move |name| counted(name).map_or(0, |it| it.1))
     }
 
-    /// The model after `change`. `rows` are counts, each with its class in the new `encoder`.
-    fn revised(
-        &self,
-        change: Change<'_>,
-        encoder: Encoder,
-        rows: impl Iterator<Item = (usize, usize)>,
-        registry: &Registry,
-        run: &Run,
-    ) -> Result<Self, Error> {
-        let (classifier, sums) = (self.updater(registry)?.revise)(self.packed()?, change, run)?;
+    fn revised(&self, revision: Revision, run: &Run) -> Result<Self, Error> {
+        let Revision { revised: (classifier, sums), held_out, encoder, rows, profile } = revision;
         let Fitted { name, version, settings, .. } = &self.classifier;
-        let classifier = Fitted {
-            name: name.clone(),
-            version: *version,
-            settings: settings.clone(),
-            classifier,
-        };
+        let (name, version, settings) = (name.clone(), *version, settings.clone());
+        let mut classifier =
+            Fitted { name, version, settings, classifier, calibration: None, held_out: None };
+        if let Some((held_out, budget)) = held_out.zip(self.budget()) {
+            let kept = format!("{} normal rows", held_out.features.rows().len());
+            run.report("held_out", Finding::Text(kept));
+            classifier = classifier.calibrated(held_out, budget)?;
+        }
 
         let mut class_rows: Vec<_> =
             encoder.classes().names().iter().map(|name| (name.clone(), 0)).collect();
-        rows.for_each(|(rows, class)| class_rows[class].1 += rows);
+        rows.into_iter().for_each(|(rows, class)| class_rows[class].1 += rows);
         let version = env!("CARGO_PKG_VERSION").to_owned();
         let provenance = Provenance { version, class_rows, ..self.provenance.clone() };
+        let findings = self.findings_after(run);
+        let mut model = Self { encoder, classifier, provenance, findings, profile, sums: None };
+        model.keep(sums)?;
+        Ok(model)
+    }
 
-        // What the first fit found still describes the hidden layer, unless it was found again.
-        let mut findings = self.findings.clone();
-        findings.retain(|(name, _)| run.finding(name).is_none());
-        findings.extend(run.findings());
-        Ok(Self { encoder, classifier, provenance, findings, sums: Some(Sums::Held(sums)) })
+    /// What the first fit found still describes the hidden layer, unless it was found again.
+    fn findings_after(&self, run: &Run) -> Vec<(String, Finding)> {
+        let earlier = self.findings.iter().filter(|(name, _)| run.finding(name).is_none());
+        earlier.cloned().chain(run.findings()).collect()
     }
 }
 

@@ -33,6 +33,7 @@ pub struct Evaluation {
 impl Evaluation {
     /// Scores `table`, a block at a time.
     pub fn of(model: &Model, table: &Table) -> Result<Self, Error> {
+        model.check_ready()?;
         let samples = model.encoder().encode(table)?;
         let (mut predicted, mut attack_scores) = (Vec::new(), Vec::new());
         for block in blocks(&samples) {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use ids_core::{NORMAL, Seed};
+use ids_core::Seed;
 use ids_data::{Classes, Encoding, Input, Purpose, Table};
 
 use super::provenance::Source;
@@ -163,8 +163,7 @@ pub(super) fn classes_of(table: &Table, encoding: &Encoding) -> Result<Classes, 
 }
 
 pub(super) fn normal_rows(table: &Table, encoding: &Encoding) -> Result<Table, ExperimentError> {
-    let (labels, class_of) = (table.labels()?, classes_of(table, encoding)?.classify(table).1);
-    Ok(table.filter(|row| class_of[labels[row] as usize] == NORMAL)?)
+    Ok(classes_of(table, encoding)?.normal_rows(table, usize::MAX)?)
 }
 
 /// The rows to train on, and those to test on.

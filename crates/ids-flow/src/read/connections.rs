@@ -21,6 +21,8 @@ pub(super) enum LogLabels {
     Unread,
     /// The one with this name if there is one, and otherwise the one that looks like a label.
     Read(Option<String>),
+    /// The same, but input may have none.
+    Optional(Option<String>),
 }
 
 enum Current {
@@ -173,11 +175,11 @@ impl Connections {
             return Err(DataError::Unfit { file: section.file, reason });
         }
         let mut log = Log::new(section)?;
-        if let LogLabels::Read(name) = &self.labels {
+        if let LogLabels::Read(name) | LogLabels::Optional(name) = &self.labels {
             let section = &log.section;
             let name = name.as_deref().filter(|name| section.find(name).is_some());
             log.label_columns = section.label_columns(name).map_err(|p| section.at_header(p))?;
-            if log.label_columns.is_empty() {
+            if log.label_columns.is_empty() && matches!(self.labels, LogLabels::Read(_)) {
                 return Err(section.at_header(Problem::UnlabelledLog));
             }
         }

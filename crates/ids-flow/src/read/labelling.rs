@@ -1,6 +1,6 @@
 //! Where the label of each connection comes from.
 
-use ids_data::{DataError, NORMAL_NAME, Problem, is_normal};
+use ids_data::{DataError, NORMAL_NAME, Problem};
 
 use crate::Rules;
 use crate::logs::Arrivals;
@@ -9,24 +9,22 @@ use crate::rules::SKIP;
 pub(super) enum Labelling<'a> {
     /// The table has no labels.
     None,
+    /// What has no label there is normal.
     FromLog,
-    AllNormal,
     Listed {
         rules: &'a Rules,
         /// The connections that each rule has labelled.
         uses: Vec<usize>,
-        /// Connections that are labelled as attacks are left out.
-        is_normal_only: bool,
     },
 }
 
 impl<'a> Labelling<'a> {
-    pub fn listed(rules: &'a Rules, is_normal_only: bool) -> Result<Self, DataError> {
+    pub fn listed(rules: &'a Rules) -> Result<Self, DataError> {
         if let Some(rule) = rules.all().iter().find(|rule| rule.class.is_none()) {
             let file = rules.path().display().to_string();
             return Err(Problem::NoLabel { column: "label".to_owned() }.at(&file, rule.line));
         }
-        Ok(Self::Listed { rules, uses: vec![0; rules.all().len()], is_normal_only })
+        Ok(Self::Listed { rules, uses: vec![0; rules.all().len()] })
     }
 
     /// The label of a connection, or `None` if it is to be left out.
@@ -35,17 +33,15 @@ impl<'a> Labelling<'a> {
         'a: 'b,
     {
         match self {
-            Self::None | Self::AllNormal => Some(NORMAL_NAME),
-            Self::FromLog => arrivals.labels.get(at).map(|label| &**label),
-            Self::Listed { rules, uses, is_normal_only } => {
+            Self::None => Some(NORMAL_NAME),
+            Self::FromLog => Some(arrivals.labels.get(at).map_or(NORMAL_NAME, |label| label)),
+            Self::Listed { rules, uses } => {
                 let Some(place) = rules.find(&arrivals.connections[at], |_| true) else {
                     return Some(NORMAL_NAME);
                 };
                 uses[place] += 1;
                 let label = rules.all()[place].class.as_deref();
-                label
-                    .filter(|label| !label.eq_ignore_ascii_case(SKIP))
-                    .filter(|label| !*is_normal_only || is_normal(label))
+                label.filter(|label| !label.eq_ignore_ascii_case(SKIP))
             }
         }
     }

@@ -9,8 +9,6 @@ use crate::logs::Log;
 /// The schema of the features that all three sensors give.
 const CONNECTIONS: &str = "connections";
 const KDD: &str = "kdd";
-/// Stands for the label's column where labels came from none.
-pub(super) const NO_COLUMN: &str = "(none)";
 
 pub(super) fn is_of_connections(recipe: &Recipe) -> bool {
     recipe.schema.as_ref().is_some_and(|schema| schema.name == CONNECTIONS)
@@ -50,7 +48,8 @@ pub(super) fn features_for(recipe: &Recipe, sensor: Sensor) -> Result<FeatureSet
 pub(super) fn infer(options: &ReadOptions, log: Option<&Log>) -> Result<Recipe, Problem> {
     let is_common = |name: &String| FeatureSet::Common.names().any(|own| is_named(own, name));
     let set = if options.only.iter().all(is_common) { FeatureSet::Common } else { FeatureSet::Kdd };
-    let mut recipe = Recipe { ignored: log.map(unused).unwrap_or_default(), ..Recipe::default() };
+    let ignored = log.map(unused).unwrap_or_default();
+    let mut recipe = Recipe { ignored, normal_only: options.normal_only, ..Recipe::default() };
     let is_unused =
         |name: &&String| recipe.ignored.iter().any(|(other, _)| same_column(other, name));
     let mut asked = (options.ignore.iter().filter(|name| !is_unused(name)))

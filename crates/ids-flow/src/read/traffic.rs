@@ -1,11 +1,11 @@
 //! From a stream of connections to the rows of a table.
 
 use ids_data::source::{Event, Source};
-use ids_data::{DataError, Problem, Purpose, Recipe, Table, same_column};
+use ids_data::{DataError, NO_LABEL_COLUMN, Problem, Purpose, Recipe, Table, same_column};
 
 use super::connections::{Connections, LogLabels};
 use super::labelling::Labelling;
-use super::recipe::{self, NO_COLUMN};
+use super::recipe;
 use crate::features::{Extractor, FeatureSet};
 use crate::logs::Arrivals;
 use crate::{Rules, SECOND, Sensor};
@@ -34,7 +34,9 @@ impl<'a> Traffic<'a> {
             Purpose::Train(options) | Purpose::Inspect(options) => {
                 (options.label.clone(), options.normal_only)
             }
-            Purpose::Evaluate(recipe) | Purpose::Detect(recipe) => (recipe.label.clone(), false),
+            Purpose::Evaluate(recipe) | Purpose::Detect(recipe) => {
+                (recipe.label.clone(), recipe.normal_only)
+            }
         };
         let mut has_label_column = false;
         if let (Event::Section(section), Purpose::Train(options) | Purpose::Inspect(options)) =
@@ -47,13 +49,15 @@ impl<'a> Traffic<'a> {
         }
         let labelling = match (purpose, rules) {
             (Purpose::Detect(_), _) => Labelling::None,
-            (_, Some(rules)) => Labelling::listed(rules, is_normal_only)?,
-            _ if is_normal_only => Labelling::AllNormal,
-            (Purpose::Inspect(_), _) if !has_label_column => Labelling::None,
+            (_, Some(rules)) => Labelling::listed(rules)?,
+            (Purpose::Inspect(_), _) if !has_label_column && !is_normal_only => Labelling::None,
             _ => Labelling::FromLog,
         };
-        let is_from_log = matches!(labelling, Labelling::FromLog);
-        let log_labels = if is_from_log { LogLabels::Read(named) } else { LogLabels::Unread };
+        let log_labels = match labelling {
+            Labelling::FromLog if is_normal_only => LogLabels::Optional(named),
+            Labelling::FromLog => LogLabels::Read(named),
+            _ => LogLabels::Unread,
+        };
         let connections = Connections::resume(source, first, log_labels)?;
 
         let log = connections.log();
@@ -63,7 +67,7 @@ impl<'a> Traffic<'a> {
             Purpose::Evaluate(recipe) | Purpose::Detect(recipe) => recipe.clone(),
         };
         let column = log.and_then(|log| log.section.names().get(*log.label_columns.first()?));
-        let label = column.map_or(NO_COLUMN, String::as_str).to_owned();
+        let label = column.map_or(NO_LABEL_COLUMN, String::as_str).to_owned();
         recipe.label = Some(label).filter(|_| !matches!(labelling, Labelling::None));
         let set = features_for(&recipe, &connections)?;
         let place =

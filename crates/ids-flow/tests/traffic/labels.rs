@@ -55,11 +55,9 @@ fn the_first_line_that_matches_gives_the_label() {
 
 #[test]
 fn what_is_left_out_still_counts_in_the_windows() {
-    for (label, options) in [("skip", ReadOptions::default()), ("scan", clean())] {
-        let table = labelled(format!("src_port,label\n1784,{label}\n1,worm\n"), &options).unwrap();
-        assert_eq!(columns(&table)["src_ports_100"], [2.0, 1.0, 1.0]);
-        assert!(table.notes()[0].ends_with("no connection: 1, of which the first is line 3"));
-    }
+    let table = labelled("src_port,label\n1784,skip\n1,worm\n", &clean()).unwrap();
+    assert_eq!(columns(&table)["src_ports_100"], [2.0, 1.0, 1.0]);
+    assert!(table.notes()[0].ends_with("no connection: 1, of which the first is line 3"));
 }
 
 #[test]

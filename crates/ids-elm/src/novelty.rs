@@ -1,0 +1,173 @@
+//! A weighted ELM that also knows how unlike normal traffic a row is. Both come from one pass.
+
+use ids_core::{
+    Classifier, FitError, Layout, Learner, NORMAL, Online, Part, RowWeights, Rows, Run, Samples,
+    Scale, Traits, Updatable, Weighting,
+};
+use ids_linalg::{Grouping, Leverage, Matrix};
+use serde::{Deserialize, Serialize};
+
+use crate::{Activation, ClassSums, Hidden, HiddenLayer, Init, Network, NodeSource, Ridge};
+
+/// The ridges, as shares of the mean squared output of a node. They follow the sums as these grow,
+/// so `f32` products stay good enough however many rows are learned.
+const CLASS_RIDGE: f64 = 1e-3;
+const NOVELTY_RIDGE: f64 = 1e-4;
+/// A row resembles the known attacks while its leverage among them is below this many times theirs.
+const KNOWN_LEVERAGE: f32 = 30.0;
+/// The margin of a row that is plainly normal, from targets of 1 and -1.
+const NORMAL_MARGIN: f32 = -2.0;
+
+/// Its best attack class leads the normal class by `margin × m + novelty × ln n`. Here `m` is that
+/// lead in a weighted ELM, and `n` is the row's leverage among normal rows, whose mean is one.
+///
+/// From normal rows alone it learns `n`, and class 1 stands for any anomaly.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NoveltyElm {
+    /// How many hidden nodes there are.
+    pub hidden: usize,
+    /// How the nodes are drawn.
+    pub init: Init,
+    /// How much the class margin counts.
+    pub margin: f32,
+    /// How much novelty counts.
+    pub novelty: f32,
+}
+
+impl Default for NoveltyElm {
+    fn default() -> Self {
+        Self { hidden: 512, init: Init::Sparse, margin: 1.0, novelty: 1.0 }
+    }
+}
+
+/// A fitted [`NoveltyElm`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NoveltyModel {
+    network: Network,
+    /// `None` while it has learned no such rows, as in a shard.
+    normal: Option<Leverage>,
+    attacks: Option<Leverage>,
+    /// How much the margin and novelty count.
+    shares: [f32; 2],
+}
+
+impl Learner for NoveltyElm {
+    type Model = NoveltyModel;
+
+    fn traits(&self) -> Traits {
+        Traits::one_class(RowWeights::Exact)
+    }
+
+    fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<NoveltyModel, FitError> {
+        for (name, share) in [("margin", self.margin), ("novelty", self.novelty)] {
+            FitError::require((0.0..=100.0).contains(&share), name, share, "from 0 to 100")?;
+        }
+        let is_used = self.margin + self.novelty > 0.0;
+        FitError::require(is_used, "novelty", self.novelty, "above 0 if margin is 0")?;
+        ClassSums::ensure_room(self.hidden, samples.classes(), Grouping::PerClass, "lower hidden")?;
+        let mut nodes = NodeSource::new(samples, Activation::Tanh, self.init, run.seed())?;
+        let layer = nodes.draw(self.hidden)?;
+        let sums = ClassSums::accumulate(&layer, samples, Grouping::PerClass, run)?;
+        let model = NoveltyModel::solve(layer, &sums, [self.margin, self.novelty])?;
+        run.keep(|| Ok(sums))?;
+        Ok(model)
+    }
+}
+
+impl NoveltyModel {
+    fn solve(layer: HiddenLayer, sums: &ClassSums, shares: [f32; 2]) -> Result<Self, FitError> {
+        let weights = sums.class_weights();
+        let ridge = |gram: &Matrix<f64>, share: f64| {
+            let mean = gram.trace() / gram.rows() as f64;
+            share * if mean > 0.0 { mean } else { 1.0 }
+        };
+        let leverage = |is_normal: bool, share: f64| {
+            let counts =
+                |class: usize| weights[class] > 0.0 && (class == NORMAL as usize) == is_normal;
+            let classes = (0..weights.len()).filter(|&class| counts(class)).count() as f64;
+            let factor = |class| if counts(class) { 1.0 / (classes * weights[class]) } else { 0.0 };
+            (classes > 0.0).then(|| {
+                let gram = sums.weighted_gram(&(0..weights.len()).map(factor).collect::<Vec<_>>());
+                let ridge = ridge(&gram, share);
+                Leverage::new(gram, ridge).map_err(FitError::numerical)
+            })
+        };
+        let (normal, attacks) =
+            rayon::join(|| leverage(true, NOVELTY_RIDGE), || leverage(false, CLASS_RIDGE));
+        let ridge = ridge(&sums.weighted_gram(&Weighting::W1.factors(weights)), CLASS_RIDGE);
+        let output = sums.solve(Weighting::W1, Ridge::Fixed(ridge))?.output;
+        let network = Network::new(layer, &output).among(weights);
+        Ok(Self { network, normal: normal.transpose()?, attacks: attacks.transpose()?, shares })
+    }
+}
+
+impl Classifier for NoveltyModel {
+    fn layout(&self) -> &Layout {
+        self.network.layout()
+    }
+
+    fn classes(&self) -> usize {
+        self.network.classes()
+    }
+
+    fn scale(&self) -> Scale {
+        Scale::Logit
+    }
+
+    fn is_consistent(&self) -> bool {
+        let mut leverages = self.normal.iter().chain(&self.attacks);
+        self.network.is_consistent()
+            && self.classes() > 1
+            && leverages.all(|leverage| leverage.takes(self.network.hidden().nodes()))
+    }
+
+    fn score_block(&self, rows: Rows<'_>, scores: &mut [f32]) {
+        let [margin_share, novelty_share] = self.shares;
+        self.network.score_then(rows, scores, |outputs, scores| {
+            let Some(normal) = &self.normal else { return };
+            for (scores, leverage) in scores.chunks_mut(self.classes()).zip(normal.of(outputs)) {
+                if self.attacks.is_none() {
+                    (scores[0], scores[1]) = (-NORMAL_MARGIN, 0.0);
+                }
+                let best = best_attack(scores);
+                let novelty = leverage.max(f32::MIN_POSITIVE).ln();
+                scores[0] = best - margin_share * (best - scores[0]) - novelty_share * novelty;
+            }
+        });
+    }
+
+    fn recognises(&self, rows: Rows<'_>) -> Vec<bool> {
+        let Some(attacks) = &self.attacks else { return vec![false; rows.len()] };
+        let (mut scores, mut known) = (vec![0.0; rows.len() * self.classes()], Vec::new());
+        self.network.score_then(rows, &mut scores, |outputs, scores| {
+            let rows = scores.chunks(self.classes()).zip(attacks.of(outputs));
+            known.extend(rows.map(|(scores, leverage)| {
+                best_attack(scores) > scores[0] && leverage < KNOWN_LEVERAGE
+            }));
+        });
+        known
+    }
+}
+
+fn best_attack(scores: &[f32]) -> f32 {
+    scores[1..].iter().copied().fold(f32::MIN, f32::max)
+}
+
+impl Updatable for NoveltyModel {
+    type Sums = ClassSums;
+
+    fn sum(&self, _: &ClassSums, samples: &dyn Samples, run: &Run) -> Result<ClassSums, FitError> {
+        crate::update::accumulate(self.network.hidden(), samples, Weighting::W1, run)
+    }
+
+    fn combine(&self, parts: Vec<Part<ClassSums>>, _: &Run) -> Result<Online<Self>, FitError> {
+        let layer = self.network.hidden().clone();
+        let sums = ClassSums::total(&parts, layer.nodes(), Grouping::PerClass)?;
+        drop(parts);
+        Ok(Online { model: Self::solve(layer, &sums, self.shares)?, sums })
+    }
+
+    fn difference(left: &Online<Self>, right: &Online<Self>) -> Option<&'static str> {
+        (left.model.network.hidden() != right.model.network.hidden()).then_some("hidden layers")
+    }
+}
