@@ -8,9 +8,10 @@ mod logs;
 use std::collections::BTreeMap;
 use std::io::Write;
 
+use ids_data::source::Setup;
 use ids_data::{DataError, Encoder, Encoding, Input, Purpose, ReadOptions, Scaling, Table};
 use ids_flow::write::{Format, Writer};
-use ids_flow::{Connection, Connections, Micros, Protocol, State};
+use ids_flow::{Connection, Connections, Micros, Protocol, Sensor, State};
 
 fn clean() -> ReadOptions {
     ReadOptions { normal_only: true, ..ReadOptions::default() }
@@ -27,8 +28,10 @@ fn table(bytes: impl AsRef<[u8]>) -> Table {
 
 #[track_caller]
 fn connections(bytes: impl AsRef<[u8]>) -> Vec<Connection> {
-    let mut stream = Connections::open(&[Input::bytes("traffic", bytes)]).unwrap();
-    std::iter::from_fn(|| stream.next_batch().unwrap()).flatten().collect()
+    let mut stream =
+        Connections::open(&[Input::bytes("traffic", bytes)], Setup::default()).unwrap();
+    let parts = std::iter::from_fn(|| stream.next_batch().unwrap());
+    parts.inspect(|(_, bad)| assert!(bad.is_empty(), "{bad:?}")).flat_map(|part| part.0).collect()
 }
 
 /// Each feature's values: numbers as they are, and categories as their alphabetical places.
@@ -59,7 +62,7 @@ fn connection(start: Micros, from: &str, to: &str, state: State) -> Connection {
 fn written(format: Format, connections: &[Connection]) -> String {
     let mut writer = Writer::new(format);
     let mut text = writer.header();
-    connections.iter().for_each(|connection| writer.write(connection, &mut text));
+    connections.iter().for_each(|connection| writer.write(connection, Sensor::Packets, &mut text));
     text
 }
 
