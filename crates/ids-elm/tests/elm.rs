@@ -6,7 +6,8 @@ use ids_core::conformance::{self, clusters};
 use ids_core::{
     Classifier, Dataset, Finding, FitError, Learner, Rows, Run, Samples, Seed, Weighting,
 };
-use ids_elm::{Activation, Elm, ElmModel, Hidden, HiddenLayer, Init, NodeSource, Precision, Ridge};
+use ids_elm::{Activation, Elm, ElmModel, Hidden, HiddenLayer, Init, NodeSource, NoveltyElm, Precision, Ridge};
+use ids_linalg::{Matrix, dot, pseudo_inverse};
 
 type Table = Vec<Vec<f64>>;
 
@@ -202,5 +203,46 @@ fn absurd_settings_are_refused_by_name() {
 fn every_kind_of_node_conforms() {
     for activation in ACTIVATIONS {
         conformance::check(&Elm { hidden: 100, activation, ..Elm::weighted() }).unwrap();
+    }
+}
+
+/// The weighted mean of `h hᵀ`, with a ridge that is a `share` of its mean diagonal.
+fn ridged_gram(outputs: &Table, weights: &[f64], share: f64) -> Matrix<f64> {
+    let (nodes, total) = (outputs[0].len(), weights.iter().sum::<f64>());
+    let entry = |i, j| outputs.iter().zip(weights).map(|(h, w)| w * h[i] * h[j] / total).sum();
+    let mut gram = Matrix::from_fn(nodes, nodes, entry);
+    gram.add_to_diagonal(share * gram.trace() / nodes as f64);
+    gram
+}
+
+#[test]
+fn the_novelty_elm_adds_the_log_of_leverage_to_the_weighted_margin() {
+    let (train, test, run) = (clusters(900, 3, Seed(1)), clusters(50, 4, Seed(2)), Run::new(1));
+    let model = NoveltyElm { hidden: 30, ..NoveltyElm::default() }.fit(&train, &run).unwrap();
+    let mut nodes = NodeSource::new(&train, Activation::Tanh, Init::Sparse, run.seed()).unwrap();
+    let layer = nodes.draw(30).unwrap();
+    let known = plain_outputs(&layer, train.rows());
+    let inverse = |weights: &[f64], share| pseudo_inverse(&ridged_gram(&known, weights, share));
+    let form = |inverse: &Matrix<f64>, left: &[f64], right: &[f64]| -> f64 {
+        (0..30).map(|at| left[at] * dot(inverse.row(at), right)).sum()
+    };
+
+    let is_normal: Vec<f64> = train.labels().iter().map(|&label| f64::from(label == 0)).collect();
+    let normal = inverse(&is_normal, 1e-4).unwrap();
+    let leverages: Vec<f64> = known.iter().map(|h| form(&normal, h, h)).collect();
+    let usual = dot(&leverages, &is_normal) / is_normal.iter().sum::<f64>();
+    let weights = plain_weights(&train, Weighting::W1);
+    let all = inverse(&weights, 1e-3).unwrap();
+    let score = |h: &[f64], class: usize| -> f64 {
+        let term = |row: usize| weights[row] * target(train.labels()[row], class) / 900.0;
+        (0..900).map(|row| term(row) * form(&all, h, &known[row])).sum()
+    };
+
+    let scores = model.scores(test.rows()).unwrap();
+    for (row, h) in plain_outputs(&layer, test.rows()).iter().enumerate() {
+        let margin = score(h, 1).max(score(h, 2)) - score(h, 0);
+        let expected = margin + (form(&normal, h, h) / usual).ln();
+        let found = f64::from(model.scale().margin(scores.row(row)));
+        assert_abs_diff_eq!(found, expected, epsilon = 0.02);
     }
 }

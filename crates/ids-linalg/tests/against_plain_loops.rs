@@ -176,3 +176,20 @@ fn the_dot_product_covers_every_entry() {
     let values: Vec<f64> = (1..=100).map(f64::from).collect();
     assert_eq!(dot(&values, &values), 100.0 * 101.0 * 201.0 / 6.0);
 }
+
+#[test]
+fn leverage_is_the_quadratic_form_of_the_inverse_and_averages_one() {
+    // Wider than one strip of the factor, and no multiple of it.
+    let (known, others, ridge) = (scrambled(400, 150), scrambled(7, 150), 0.01);
+    let mut gram = plain_product(&transpose(&known), &known);
+    gram.values_mut().iter_mut().for_each(|entry| *entry /= 400.0);
+    let forms = |rows: &Matrix<f64>| -> Vec<f64> {
+        let solved = plain_product(rows, &solve_ridge(&gram, ridge, &transpose(rows)).unwrap());
+        (0..rows.rows()).map(|row| solved[(row, row)]).collect()
+    };
+    let mean = forms(&known).iter().sum::<f64>() / 400.0;
+    let found = Leverage::new(gram.clone(), ridge).unwrap().of(others.cast().view());
+    for (found, form) in found.into_iter().zip(forms(&others)) {
+        assert_relative_eq!(f64::from(found), form / mean, max_relative = 1e-4);
+    }
+}
