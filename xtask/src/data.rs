@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Subcommand;
+use flate2::read::GzDecoder;
 use ids_core::Seed;
 use ids_data::simulate::{self, Part};
 use ids_data::{Input, Purpose, ReadOptions};
@@ -124,12 +125,14 @@ impl Store {
         if path.exists() {
             failures.push("the copy in datasets/ does not match its checksum".to_owned());
         }
-        match self.mirror.as_ref().map(|mirror| mirror.join(&file.path)) {
+        let install = |copy: &Path| match file.gzipped_in_mirror {
+            Some(_) => file.install(GzDecoder::new(File::open(copy)?), path),
+            None => file.install(File::open(copy)?, path),
+        };
+        let name = file.gzipped_in_mirror.as_ref().unwrap_or(&file.path);
+        match self.mirror.as_ref().map(|mirror| mirror.join(name)) {
             None => failures.push(format!("{MIRROR_VARIABLE} is not set")),
-            Some(copy) => match File::open(&copy)
-                .map_err(Into::into)
-                .and_then(|copy| file.install(copy, path))
-            {
+            Some(copy) => match install(&copy) {
                 Ok(()) => return Ok(()),
                 Err(error) => failures.push(format!("{}: {error:#}", copy.display())),
             },

@@ -34,6 +34,8 @@ pub struct DataFile {
     pub bytes: u64,
     sha256: String,
     pub urls: Vec<String>,
+    /// Its place in a mirror that holds it in gzip.
+    pub gzipped_in_mirror: Option<String>,
 }
 
 impl Manifest {

@@ -158,7 +158,7 @@ fn text_from_the_data_stays_text() {
     let rows =
         "1,tcp,10.0.0.1,normal\n900,udp,\"=cmd(\"\"x\"\")\",@evil\u{1b}[2J\u{9b}\n".repeat(20);
     desk.write("odd.csv", format!("bytes,proto,src_ip,label\n{rows}"));
-    desk.succeed("train odd.csv -o odd.ids");
+    desk.succeed("train odd.csv -o odd.ids --model welm");
     for arguments in [
         "detect odd.ids odd.csv",
         "eval odd.ids odd.csv",

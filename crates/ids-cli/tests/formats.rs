@@ -42,7 +42,10 @@ fn binary_labels_and_families_score_each_other() {
         run(here, &format!("train {name} -o {name}.ids --set hidden=32"));
     }
     let eval = |model: &str, data: &str| run(here, &format!("eval {model}.ids {data} --json")).0;
-    assert_eq!(eval("anomaly", "one"), eval("anomaly", "anomaly"));
+    // The types of attack keep the names that the file gives them.
+    let mut numbered = eval("anomaly", "one");
+    numbered["attacks"] = json!({ "anomaly": numbered["attacks"]["1"] });
+    assert_eq!(numbered, eval("anomaly", "anomaly"));
     for (model, data) in [("anomaly", "named"), ("named", "anomaly")] {
         let (report, own) = (eval(model, data), eval(model, model));
         assert_eq!(report["accuracy"], own["binary"]["accuracy"]);
@@ -59,7 +62,7 @@ fn a_class_that_training_lacked_is_counted_as_that_class() {
     let (here, rows) = (folder.path(), "1,normal\n900,flood\n".repeat(20));
     fs::write(here.join("train"), format!("size,label\n{rows}")).unwrap();
     fs::write(here.join("test"), "size,label\n1,BENIGN\n900,flood\n900,worm\n1,worm\n").unwrap();
-    run(here, "train train -o m.ids --set hidden=8");
+    run(here, "train train -o m.ids --model welm --set hidden=8");
     let report = run(here, "eval m.ids test --json").0;
     assert_eq!(report["confusion"]["worm"], json!({"normal": 1, "flood": 1, "worm": 0}));
     assert_eq!([&report["accuracy"], &report["binary"]["unseen_detection_rate"]], [0.5, 0.5]);
@@ -71,7 +74,7 @@ fn train_and_inspect_say_what_they_left_out() {
     let here = folder.path();
     fs::write(here.join("a"), "sport,size,label\n5,1,normal\n6,1,normal\n7,1,scan\n8,?,scan\n")
         .unwrap();
-    let notes = run(here, "train a a -o m.ids --set hidden=8").1;
+    let notes = run(here, "train a a -o m.ids --model welm --set hidden=8").1;
     for note in ["\"sport\": a source port", "skipped a: it was given twice", "1 missing number"] {
         assert!(notes.contains(note), "{notes}");
     }
@@ -91,7 +94,7 @@ fn a_live_zeek_log_is_answered_line_by_line_across_a_new_header() {
     let rows =
         "1\t10.0.0.1\t80\ttcp\tSF\t9\tbenign\n2\t10.0.0.9\t23\ttcp\tS0\t-\tscan\n".repeat(20);
     fs::write(folder.path().join("conn.log"), header("duration\tlabel") + &rows).unwrap();
-    run(folder.path(), "train conn.log -o m.ids --set hidden=8");
+    run(folder.path(), "train conn.log -o m.ids --model welm --set hidden=8");
 
     let tsv =
         [header("duration") + "3\t::1\t80\ttcp\tSF\t9", header("vlan") + "4\t::2\t23\ttcp\tS0\t7"];

@@ -36,7 +36,11 @@ fn four_classes() -> TempDir {
         fs::write(folder.path().join(format!("{class}.csv")), format!("x,y,proto,label\n{rows}"))
             .unwrap();
     }
-    ids(folder.path(), 0, "train normal.csv flood.csv -o base.ids --set hidden=40 --set ridge=1");
+    ids(
+        folder.path(),
+        0,
+        "train normal.csv flood.csv -o base.ids --model welm --set hidden=40 --set ridge=1",
+    );
     folder
 }
 
@@ -107,9 +111,13 @@ fn refusals_say_what_is_wrong_and_write_nothing() {
         ("scan.csv --set hidden=40 --set ridge=1", "scales in their encoders"),
         ("flood.csv --model elm", "algorithms, welm and elm"),
         ("flood.csv --no-sums", "other.ids: the model was saved without the sums"),
-        ("flood.csv --model knn", "knn models cannot be updated or merged; those that can are elm"),
+        (
+            "flood.csv --model knn",
+            "knn models cannot be updated or merged; those that can are detector",
+        ),
     ] {
-        ids(at, 0, &format!("train -o other.ids normal.csv {training}"));
+        let model = if training.contains("--model") { "" } else { " --model welm" };
+        ids(at, 0, &format!("train -o other.ids normal.csv {training}{model}"));
         let text = refusal("merge base.ids other.ids");
         assert!(text.contains(cause), "{text}");
     }
@@ -144,7 +152,11 @@ fn one_file_many_files_and_standard_input_give_the_same_model() {
 fn killing_an_update_leaves_the_old_model_or_the_new_one() {
     let folder = four_classes();
     let (at, path) = (folder.path(), folder.path().join("base.ids"));
-    ids(at, 0, "train normal.csv flood.csv -o base.ids --set hidden=300 --set ridge=1");
+    ids(
+        at,
+        0,
+        "train normal.csv flood.csv -o base.ids --model welm --set hidden=300 --set ridge=1",
+    );
     let (old, start) = (fs::read(&path).unwrap(), Instant::now());
     ids(at, 0, "update base.ids scan.csv -o base.ids");
     let (whole_time, new) = (start.elapsed(), fs::read(&path).unwrap());

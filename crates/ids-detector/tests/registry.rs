@@ -84,7 +84,7 @@ fn printed_defaults_can_be_typed_back_in() {
 
 #[test]
 fn a_wrong_name_key_or_value_lists_the_right_ones() {
-    assert!(error_of("elk", "hidden=1").contains("the models are elm, welm,"));
+    assert!(error_of("elk", "hidden=1").contains("the models are detector, elm, welm,"));
     assert!(
         error_of("elm", "nodes=1")
             .starts_with(r#"elm has no setting "nodes"; its settings are hidden, activation,"#)

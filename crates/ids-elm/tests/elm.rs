@@ -6,7 +6,9 @@ use ids_core::conformance::{self, clusters};
 use ids_core::{
     Classifier, Dataset, Finding, FitError, Learner, Rows, Run, Samples, Seed, Weighting,
 };
-use ids_elm::{Activation, Elm, ElmModel, Hidden, HiddenLayer, Init, NodeSource, NoveltyElm, Precision, Ridge};
+use ids_elm::{
+    Activation, Elm, ElmModel, Hidden, HiddenLayer, Init, NodeSource, NoveltyElm, Precision, Ridge,
+};
 use ids_linalg::{Matrix, dot, pseudo_inverse};
 
 type Table = Vec<Vec<f64>>;
