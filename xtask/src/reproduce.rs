@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ids_core::{Run, Seed};
 use ids_detector::Registry;
-use ids_eval::experiment::{Bench, Experiment, Sheet, Tier, Watcher};
+use ids_eval::experiment::{Bench, Experiment, Figures, Sheet, Tier, Watcher, html_report};
 
 use crate::data::Store;
 use crate::progress::watched_run;
 use crate::render::{self, FIGURES};
 
+const SCRATCH: &str = "target/reproduce";
+const REPORT: &str = "report.html";
 /// The experiment that needs no real data.
 const SIMULATED: &str = "simulated";
 
@@ -51,7 +53,7 @@ pub fn run(args: &Args, root: &Path, store: &Store) -> Result<()> {
         obstacles: BTreeMap::new(),
         skipped: Vec::new(),
         mismatches: 0,
-        failures: 0,
+        measured: Vec::new(),
     };
     for (name, experiment) in &chosen {
         session.reproduce(name, experiment).with_context(|| format!("experiment {name}"))?;
@@ -75,7 +77,12 @@ pub fn run(args: &Args, root: &Path, store: &Store) -> Result<()> {
         ensure!(!is_strict, "data is missing. {}", store.advice());
         eprintln!("{}", store.advice());
     }
-    ensure!(session.failures == 0, "{} models failed; their tables say why", session.failures);
+    if !session.measured.is_empty() {
+        eprintln!("The report on all of them is {}", root.join(SCRATCH).join(REPORT).display());
+    }
+    let failures: usize =
+        session.measured.iter().map(|(_, figures)| figures.failures().len()).sum();
+    ensure!(failures == 0, "{failures} models failed; their tables say why");
     ensure!(
         session.mismatches == 0,
         "{} figures differ; if they should, run --bless",
@@ -95,11 +102,11 @@ struct Session<'a> {
     obstacles: BTreeMap<String, String>,
     skipped: Vec<String>,
     mismatches: usize,
-    failures: usize,
+    measured: Vec<(&'a Experiment, Figures)>,
 }
 
-impl Session<'_> {
-    fn reproduce(&mut self, name: &str, experiment: &Experiment) -> Result<()> {
+impl<'a> Session<'a> {
+    fn reproduce(&mut self, name: &str, experiment: &'a Experiment) -> Result<()> {
         if !experiment.files().into_iter().all(|file| self.has(file)) {
             self.skipped.extend(experiment.table_titles().map(|title| format!("{name}: {title}")));
             return Ok(());
@@ -112,12 +119,13 @@ impl Session<'_> {
 
         print(&format!("# {}\n", experiment.title));
         let locate = |file: &str| self.store.input(file);
-        let (scratch, registry) = (self.root.join("target/reproduce"), &Registry::built_in());
+        let (scratch, registry) = (self.root.join(SCRATCH), &Registry::built_in());
         let journal = scratch.join(".journal");
         let bench = Bench { registry, locate: &locate, tier, journal: Some(&journal) };
         let measured = experiment.run(&bench, &mut Printer)?;
         let figures = measured.shown_by(experiment);
-        self.failures += figures.failures().len();
+        self.measured.push((experiment, measured));
+        self.write_report(&scratch)?;
 
         if self.args.check {
             for mismatch in render::read_figures(&committed)?.mismatches(&figures) {
@@ -134,6 +142,14 @@ impl Session<'_> {
         }
         eprintln!("Tables and charts are in {}\n", out.display());
         Ok(())
+    }
+
+    /// One page for all that has run so far.
+    fn write_report(&self, folder: &Path) -> Result<()> {
+        let all: Vec<_> =
+            self.measured.iter().map(|(experiment, figures)| (*experiment, figures)).collect();
+        fs::create_dir_all(folder)?;
+        Ok(fs::write(folder.join(REPORT), html_report("The experiments of ids", &all)?)?)
     }
 
     fn has(&mut self, file: &str) -> bool {

@@ -1,5 +1,5 @@
 use ids_core::{
-    Dataset, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, ensure_memory,
+    Dataset, Finding, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, ensure_memory,
 };
 use ids_linalg::{Matrix, add_scaled, dot};
 use rayon::prelude::*;
@@ -55,7 +55,7 @@ impl Learner for Logistic {
         let objective = Objective::new(self, &data)?;
         let mut solver = Lbfgs::new(objective.evaluate(vec![0.0; inputs * classes]));
         let stage = run.stage("logistic regression", self.max_iterations);
-        let mut iterations = 0;
+        let (mut iterations, mut losses) = (0, vec![solver.best.value]);
         let stop = loop {
             let gradient = &solver.best.gradient;
             if !gradient.iter().all(|slope| slope.is_finite()) {
@@ -68,9 +68,11 @@ impl Learner for Logistic {
                 break Stop::Stalled;
             }
             iterations += 1;
+            losses.push(solver.best.value);
             stage.advance(1)?;
         };
         stop.report(iterations, run);
+        run.report("loss", Finding::Curve(losses));
         Ok(objective.network(&solver.best.at))
     }
 }

@@ -12,7 +12,7 @@ use ids_flow::{Rules, kdd};
 
 use crate::text::{count, note};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, PartialEq)]
 #[command(next_help_heading = "Columns and classes")]
 pub struct DataFlags {
     /// The label column, where its name does not tell
@@ -41,11 +41,11 @@ pub struct DataFlags {
     packet_features: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, PartialEq)]
 pub struct LabelsFlag {
     /// A table that labels connections by address, port and time
     #[arg(long, value_name = "FILE")]
-    labels: Option<PathBuf>,
+    pub labels: Option<PathBuf>,
 }
 
 impl LabelsFlag {
@@ -56,7 +56,7 @@ impl LabelsFlag {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Level {
     /// Normal or attack
     Binary,

@@ -2,11 +2,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ids_data::{Purpose, Recipe};
+use ids_data::{Input, Purpose, Recipe};
 use ids_detector::{Model, Registry};
+use ids_eval::experiment::{Experiment, REPORT_START};
 use ids_eval::{Evaluation, Report};
 
-use crate::data::{Gaps, LabelsFlag};
+use crate::data::{Gaps, LabelsFlag, inputs};
+use crate::output::{Output, command_line};
 use crate::text::{columns, note, plain_json};
 
 #[derive(clap::Args)]
@@ -22,6 +24,9 @@ pub struct Args {
     /// Another false-alarm budget than the model's own
     #[arg(long, value_name = "F", allow_negative_numbers = true)]
     false_alarm_rate: Option<f64>,
+    /// Save a page with the figures, curves and provenance
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     labels: LabelsFlag,
 }
@@ -29,6 +34,7 @@ pub struct Args {
 pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
     let mut model = Model::load(&args.model, registry)?;
     args.false_alarm_rate.map(|rate| model.set_false_alarm_rate(rate)).transpose()?;
+    let page = Output::claim(args.report.as_deref(), REPORT_START, &args.data)?;
     // Rows without labels cannot be measured, even if the model was trained on such.
     let recipe = Recipe { normal_only: false, ..model.encoder().recipe().clone() };
     let table = args.labels.read(&args.data, Purpose::Evaluate(&recipe))?;
@@ -40,6 +46,13 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
         );
     }
     Gaps::report_on(&table, &model.encoder().encode(&table)?);
+    if let Some(page) = page {
+        let (file, inputs) = (Input::Path(args.model), inputs(&args.data));
+        let (experiment, mut figures) =
+            Experiment::of_trained((&model, &file), (table, &inputs), &evaluation)?;
+        figures.provenance.command = command_line();
+        page.save_report(&experiment, &figures)?;
+    }
     if args.json {
         writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(&report)?))?;
     } else {

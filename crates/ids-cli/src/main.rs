@@ -2,6 +2,7 @@
 
 mod alerts;
 mod bad_lines;
+mod compare;
 mod data;
 mod detect;
 mod eval;
@@ -9,6 +10,7 @@ mod flows;
 mod inspect;
 mod merge;
 mod models;
+mod output;
 mod progress;
 mod text;
 mod train;
@@ -48,6 +50,8 @@ enum Command {
     Merge(merge::Args),
     /// Measure a model on labelled data
     Eval(eval::Args),
+    /// Train and test several models on the same data
+    Compare(Box<compare::Args>),
     /// Write an alert for each row that looks like an attack
     Detect(detect::Args),
     /// Write the connections of captures or logs
@@ -79,6 +83,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Update(args) => update::run(args, &registry),
         Command::Merge(args) => merge::run(args, &registry),
         Command::Eval(args) => eval::run(args, &registry, out),
+        Command::Compare(args) => compare::run(*args, &registry, out),
         Command::Detect(args) => detect::run(args, &registry, out),
         Command::Flows(args) => flows::run(args, out),
         Command::Inspect(args) => inspect::run(args, &registry, out),

@@ -140,3 +140,14 @@ impl Outcomes {
         ratio(2 * self.true_positives, self.support() + self.true_positives + self.false_positives)
     }
 }
+
+/// The share of alarms that are real, by Bayes' rule, where `prevalence` of all rows are attacks.
+pub fn precision_at_prevalence(
+    detection_rate: f64,
+    false_alarm_rate: f64,
+    prevalence: f64,
+) -> Option<f64> {
+    let real = detection_rate * prevalence;
+    let all = real + false_alarm_rate * (1.0 - prevalence);
+    (all > 0.0).then(|| real / all)
+}

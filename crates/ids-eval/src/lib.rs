@@ -21,7 +21,7 @@ mod ranking;
 pub mod split;
 mod spread;
 
-pub use confusion::{Confusion, Outcomes};
+pub use confusion::{Confusion, Outcomes, precision_at_prevalence};
 #[cfg(feature = "experiments")]
 pub use evaluation::{AttackReport, BinaryReport, ClassReport, Detection, Evaluation, Report};
 pub use paired::{Estimate, Rate, holm};

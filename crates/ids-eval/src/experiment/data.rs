@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::path::Path;
 
 use ids_core::Seed;
 use ids_data::{Classes, Encoding, Input, Purpose, Table};
+use ids_flow::Rules;
 
 use super::provenance::Source;
 use super::trial::{AttackTurns, Names, Split, Trial};
@@ -41,8 +43,11 @@ impl Part {
             None => Purpose::Train(&trial.columns),
             Some(train) => Purpose::Evaluate(train.table.recipe()),
         };
-        let table = ids_flow::read(&inputs, purpose, None)?;
-        Self::of(table, files.all().iter().map(String::as_str).zip(&inputs))
+        let labels = trial.labels.as_deref().map(|name| (name, (bench.locate)(name)));
+        let rules = labels.as_ref().map(|(_, input)| Rules::load(Path::new(&input.name())));
+        let table = ids_flow::read(&inputs, purpose, rules.transpose()?.as_ref())?;
+        let named = files.all().iter().map(String::as_str).zip(&inputs);
+        Self::of(table, named.chain(labels.as_ref().map(|(name, input)| (*name, input))))
     }
 
     /// `table`, which was read from these inputs with these names.

@@ -80,7 +80,11 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Experi
 impl Experiment {
     /// Reads a definition, and checks that its parts refer to each other rightly.
     pub fn parse(toml: &str) -> Result<Self, ExperimentError> {
-        let mut file: File = toml::from_str(toml)?;
+        let mut file: File = toml::from_str(toml).map_err(|error| {
+            let before = toml.get(..error.span().map_or(0, |span| span.start)).unwrap_or("");
+            let (line, message) = (1 + before.matches('\n').count(), error.message().to_owned());
+            ExperimentError::Syntax { line, message }
+        })?;
         require((1..=MOST_SEEDS).contains(&file.seeds), || {
             format!("seeds must be from 1 to {MOST_SEEDS}")
         })?;
@@ -121,7 +125,8 @@ impl Experiment {
     /// The data files that it reads.
     pub fn files(&self) -> BTreeSet<&str> {
         let lists = self.trials.values().flat_map(|trial| trial.test.iter().chain([&trial.train]));
-        lists.flat_map(|files| files.all()).map(String::as_str).collect()
+        let labels = self.trials.values().flat_map(|trial| &trial.labels);
+        lists.flat_map(|files| files.all()).chain(labels).map(String::as_str).collect()
     }
 
     /// The title of each table.

@@ -10,6 +10,7 @@ mod definition;
 mod entrant;
 mod figures;
 mod fit;
+mod html;
 mod journal;
 mod measured;
 mod metric;
@@ -18,6 +19,7 @@ mod provenance;
 mod runner;
 mod sheet;
 mod table;
+mod trained;
 mod trial;
 mod tuning;
 mod verdict;
@@ -26,6 +28,7 @@ use ids_core::FitError;
 
 pub use definition::{Experiment, Tier};
 pub use figures::{Figures, Mismatch};
+pub use html::{REPORT_START, html_report};
 pub use provenance::{Provenance, Source};
 pub use runner::{Bench, Scored, Watcher};
 pub use sheet::{Cell, Column, Row, Sheet};
@@ -35,8 +38,10 @@ pub use sheet::{Cell, Column, Row, Sheet};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant")]
 pub enum ExperimentError {
+    #[error("line {line}: {message}")]
+    Syntax { line: usize, message: String },
     #[error(transparent)]
-    Syntax(#[from] toml::de::Error),
+    Unwritable(#[from] toml::ser::Error),
     #[error("there is no {kind} {name:?}; choose from {}", known.join(", "))]
     Unknown { kind: &'static str, name: String, known: Vec<String> },
     #[error("{0}")]

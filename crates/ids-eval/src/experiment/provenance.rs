@@ -13,6 +13,8 @@ use sha2::{Digest, Sha256};
 pub struct Provenance {
     /// The version of `ids`.
     pub version: String,
+    /// The command that was run, if the caller fills it in.
+    pub command: String,
     /// The seeds.
     pub seeds: Vec<u64>,
     /// The data that was read.

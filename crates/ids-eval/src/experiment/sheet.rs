@@ -4,6 +4,8 @@ use comfy_table::presets::ASCII_MARKDOWN;
 use comfy_table::{CellAlignment, Table};
 use serde::Serialize;
 
+use super::metric::Unit;
+
 /// A table with its figures filled in.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Sheet {
@@ -62,24 +64,34 @@ pub struct Cell {
     pub seeds: Vec<f64>,
 }
 
+impl Row {
+    /// The figures of one of its cells for seeds 1, 2 and so on. There are none if some seeds lack
+    /// the figure, since the rest could then be any.
+    pub fn by_seed<'a>(&self, cell: &'a Cell) -> &'a [f64] {
+        if cell.seeds.len() == self.seeds() { &cell.seeds } else { &[] }
+    }
+
+    fn seeds(&self) -> usize {
+        self.cells.iter().map(|cell| cell.seeds.len()).max().unwrap_or(0)
+    }
+}
+
 impl Sheet {
     /// The same table with a row for each seed below each model.
     pub fn with_seeds(&self) -> Self {
         let mut rows = Vec::new();
         for row in &self.rows {
-            let seeds = row.cells.iter().map(|cell| cell.seeds.len()).max().unwrap_or(0);
             let of_seed = |seed: usize| {
                 let cell = |(cell, column): (&Cell, &Column)| {
-                    // A figure that some seeds lack cannot be told to be any one seed's.
-                    let mean = cell.seeds.get(seed).copied().filter(|_| cell.seeds.len() == seeds);
-                    let write = |mean| super::metric::Unit::of(&column.metric).write(mean, None);
+                    let mean = row.by_seed(cell).get(seed).copied();
+                    let write = |mean| Unit::of(&column.metric).write(mean, None);
                     Cell { text: mean.map_or("-".to_owned(), write), mean, ..Cell::default() }
                 };
                 let cells = row.cells.iter().zip(&self.columns).map(cell).collect();
                 Row { name: format!("{}, seed {}", row.name, seed + 1), is_claim: false, cells }
             };
             rows.push(row.clone());
-            rows.extend((0..seeds).filter(|_| seeds > 1).map(of_seed));
+            rows.extend((0..row.seeds()).filter(|_| row.seeds() > 1).map(of_seed));
         }
         Self { rows, ..self.clone() }
     }

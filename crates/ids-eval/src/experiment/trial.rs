@@ -9,6 +9,8 @@ use serde::Deserialize;
 pub(super) struct Trial {
     pub train: Names,
     pub test: Option<Names>,
+    /// A table that labels the connections of both.
+    pub labels: Option<String>,
     /// In place of `test`: how `train` is parted.
     pub split: Option<Split>,
     /// Split row by row, as most papers do, so that copies of a row may land on both sides.

@@ -12,6 +12,8 @@ use super::{Experiment, ExperimentError, Figures};
 use crate::paired::differences;
 use crate::{Estimate, Spread};
 
+pub(super) const HEADINGS: [&str; 3] = ["Claim", "Measured", "Verdict"];
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Claim {
@@ -69,8 +71,8 @@ impl Claim {
         let margin = Estimate::over_seeds(&by_seed).map_or(0.0, Estimate::margin);
         let gap = unit.write(lead.abs(), None) + suffix[1];
         let verdict = match (lead >= 0.0, lead.abs() >= margin) {
-            (true, true) => format!("**Holds**, with {gap} to spare"),
-            (false, true) => format!("**Fails**, by {gap}"),
+            (true, true) => format!("Holds, with {gap} to spare"),
+            (false, true) => format!("Fails, by {gap}"),
             (true, false) => format!("Not shown: {gap} to spare is within chance"),
             (false, false) => format!("Not shown: {gap} short, which is within chance"),
         };
@@ -81,12 +83,18 @@ impl Claim {
 impl Experiment {
     /// A Markdown table of each claim, our measurement and the verdict, if it has claims.
     pub fn verdicts(&self, figures: &Figures) -> Option<String> {
+        let rows = self.judged(figures)?;
+        let rows = rows.iter().map(|row| row.iter().map(|text| markdown_text(text)).collect());
+        Some(markdown_table(HEADINGS.map(String::from).into(), rows, CellAlignment::Left))
+    }
+
+    /// A row under [`HEADINGS`] for each claim, if it has any.
+    pub(super) fn judged(&self, figures: &Figures) -> Option<Vec<[String; 3]>> {
         let row = |claim: &Claim| {
-            let judged = claim.judge(figures).unwrap_or(["-".into(), "Not measured".into()]);
-            [markdown_text(&claim.says)].into_iter().chain(judged).collect()
+            let [measured, verdict] =
+                claim.judge(figures).unwrap_or(["-".into(), "Not measured".into()]);
+            [claim.says.clone(), measured, verdict]
         };
-        let header = ["Claim", "Measured", "Verdict"].map(String::from).into();
-        (!self.claims.is_empty())
-            .then(|| markdown_table(header, self.claims.iter().map(row), CellAlignment::Left))
+        (!self.claims.is_empty()).then(|| self.claims.iter().map(row).collect())
     }
 }
