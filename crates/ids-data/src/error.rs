@@ -94,8 +94,8 @@ pub enum Problem {
          follow the log from its first line: tail -n +1 -F conn.log | ids detect MODEL -"
     )]
     HeaderlessZeek,
-    #[error("this is not ARFF: expected {0}")]
-    Arff(&'static str),
+    #[error("this is not {format}: expected {expected}")]
+    Syntax { format: &'static str, expected: &'static str },
     #[error("this is not a line of JSON: expected {expected} at character {character}")]
     Json { character: usize, expected: &'static str },
     #[error(

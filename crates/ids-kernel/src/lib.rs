@@ -19,7 +19,7 @@
 
 mod exact;
 mod kelm;
-mod kernel;
+mod kernels;
 mod layer;
 mod pool;
 mod tuned;
@@ -27,7 +27,7 @@ pub mod tuning;
 mod width;
 
 pub use kelm::{KernelElm, Method};
-pub use kernel::{Kernel, KernelFunction};
+pub use kernels::{Kernel, KernelFunction};
 pub use layer::{KernelLayer, KernelModel};
 pub use tuned::{TunedKernelElm, Tuner};
 pub use width::Width;

@@ -10,14 +10,12 @@ use ids_core::{
     UNKNOWN_CATEGORY, Weighting,
 };
 use ids_elm::{Hidden, Ridge};
-use ids_kernel::{Kernel, KernelElm, KernelModel, Method, Width};
+use ids_kernel::{Kernel, KernelElm, KernelFunction, KernelLayer, KernelModel, Method, Width};
 use ids_linalg::{Matrix, SymmetricEigen};
 use plain::{Table, WIDTHS, table, times, transpose};
 use serde_json::json;
 
 const RIDGE: f64 = 0.3;
-const KERNELS: [Kernel; 4] =
-    [Kernel::Gaussian, Kernel::Polynomial, Kernel::Linear, Kernel::Sigmoid];
 
 fn fixed(kernel: Kernel, weighting: Weighting, method: Method) -> KernelElm {
     let (width, ridge) = (Width::PerFeature(WIDTHS.to_vec()), Ridge::Fixed(RIDGE));
@@ -74,7 +72,7 @@ fn absolute(matrix: &Table) -> (Table, f64) {
 #[test]
 fn the_landmark_form_matches_its_equation() {
     let data = with_copies(300);
-    for kernel in KERNELS {
+    for kernel in [Kernel::Gaussian, Kernel::Polynomial, Kernel::Linear, Kernel::Sigmoid] {
         for weighting in [Weighting::None, Weighting::W1] {
             let kelm = fixed(kernel, weighting, Method::Landmarks);
             let model = kelm.fit(&data, &Run::new(0)).unwrap();
@@ -244,8 +242,21 @@ fn the_defaults_conform() {
 }
 
 #[test]
+fn every_kernel_is_symmetric_and_as_semidefinite_as_it_says() {
+    let data = clusters(60, 3, Seed(1));
+    for (&kernel, offset) in Kernel::ALL.iter().flat_map(|it| [(it, -1.0), (it, 0.0), (it, 1.0)]) {
+        let function = KernelFunction { kernel, degree: 3, offset };
+        let matrix = KernelLayer::new(function, &WIDTHS, data.rows()).unwrap().kernel_matrix();
+        let mirrored = matrix.view().transposed().to_matrix();
+        assert_abs_diff_eq!(matrix.values(), mirrored.values(), epsilon = 1e-9);
+        let lowest = SymmetricEigen::new(&matrix).unwrap().values[0];
+        assert!(!function.is_semidefinite() || lowest > -1e-6, "{function:?}: {lowest}");
+    }
+}
+
+#[test]
 fn every_kernel_conforms_with_landmarks() {
-    for kernel in KERNELS {
+    for &kernel in Kernel::ALL {
         let kelm = KernelElm { landmarks: 60, ..fixed(kernel, Weighting::W1, Method::Landmarks) };
         let width = if kernel == Kernel::Gaussian { Width::Shared(2.0) } else { Width::Auto };
         conformance::check(&KernelElm { width, ridge: Ridge::Auto, ..kelm }).unwrap();

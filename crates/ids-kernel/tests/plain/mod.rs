@@ -45,6 +45,7 @@ pub fn kernel(function: KernelFunction, left: Rows<'_>, right: Rows<'_>) -> Tabl
             Kernel::Polynomial => shifted.powi(function.degree as i32),
             Kernel::Linear => shifted,
             Kernel::Sigmoid => shifted.tanh(),
+            other => panic!("{other:?} has no plain formula here"),
         }
     })
 }

@@ -1,6 +1,6 @@
 //! Weka's ARFF, with dense or sparse rows.
 
-use super::{Body, Head, Located, Section, Sink};
+use super::{Body, Head, Located, Section, Sink, TextFormat};
 use crate::read::Columns;
 use crate::read::lines::{count_lines, lines};
 use crate::read::record::Fields;
@@ -11,7 +11,15 @@ struct Arff {
     defaults: Vec<Vec<u8>>,
 }
 
-pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
+pub(super) const FORMAT: TextFormat = TextFormat {
+    recognise,
+    example: [
+        "@relation r\n@attribute bytes real\n@attribute label {normal,scan}\n@data\n",
+        "10,normal\n99,scan\n",
+    ],
+};
+
+fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
     let mut header = lines(head.text).filter(|line| !line.text.starts_with(b"%"));
     let first = match header.next() {
         Some(first) if after(first.text, "@relation").is_some() => first,
@@ -27,7 +35,7 @@ pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
             return Ok(Some(Section::new("arff", columns, line.end, Arff { defaults })));
         }
         let mut rest =
-            after(line.text, "@attribute").ok_or(at(Problem::Arff("@attribute or @data")))?;
+            after(line.text, "@attribute").ok_or(at(expected("@attribute or @data")))?;
         let mut word = Vec::new();
         take_word(&mut rest, b" \t{", &mut word).map_err(at)?;
         names.push(String::from_utf8_lossy(word.trim_ascii()).into_owned());
@@ -77,7 +85,7 @@ impl Arff {
         word: &mut Vec<u8>,
     ) -> Result<(), Problem> {
         let mut rest =
-            pairs.strip_suffix(b"}").ok_or(Problem::Arff("a closing brace"))?.trim_ascii();
+            pairs.strip_suffix(b"}").ok_or(expected("a closing brace"))?.trim_ascii();
         fields.reset(0, b"");
         self.defaults.iter().for_each(|value| fields.push(value));
         while !rest.is_empty() {
@@ -85,7 +93,7 @@ impl Arff {
             let column = String::from_utf8_lossy(word).parse().ok();
             let column = column.filter(|&column| column < self.defaults.len());
             take_word(&mut rest, b",", word)?;
-            fields.set(column.ok_or(Problem::Arff("the number of an attribute"))?, word);
+            fields.set(column.ok_or(expected("the number of an attribute"))?, word);
             rest = after_comma(rest)?.unwrap_or_default();
         }
         Ok(())
@@ -140,7 +148,7 @@ fn take_word(rest: &mut &[u8], ends: &[u8], word: &mut Vec<u8>) -> Result<(), Pr
             _ => word.push(*byte),
         }
     }
-    Err(Problem::Arff("a closing quote"))
+    Err(expected("a closing quote"))
 }
 
 /// What follows the separator that `rest` starts with, or `None` at the end of the row.
@@ -148,11 +156,15 @@ fn after_comma(rest: &[u8]) -> Result<Option<&[u8]>, Problem> {
     match (rest.trim_ascii_start(), rest) {
         ([] | [b'%', ..], _) => Ok(None),
         ([b',', next @ ..], _) | (_, [b'\t', next @ ..]) => Ok(Some(next)),
-        _ => Err(Problem::Arff("a comma")),
+        _ => Err(expected("a comma")),
     }
 }
 
 fn after<'a>(line: &'a [u8], keyword: &str) -> Option<&'a [u8]> {
     let (start, rest) = line.split_at_checked(keyword.len())?;
     start.eq_ignore_ascii_case(keyword.as_bytes()).then_some(rest)
+}
+
+fn expected(expected: &'static str) -> Problem {
+    Problem::Syntax { format: "ARFF", expected }
 }

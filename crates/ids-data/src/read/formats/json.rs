@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::{Body, Head, Located, Section, Sink, first_rows};
+use super::{Body, Head, Located, Section, Sink, first_rows, TextFormat};
 use crate::read::Columns;
 use crate::read::lines::lines;
 use crate::read::object::{Members, Value, scan};
@@ -17,7 +17,17 @@ pub(super) struct JsonLines {
     pub pass_over: fn(&[u8]) -> Option<&'static str>,
 }
 
-pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
+pub(super) const FORMAT: TextFormat = TextFormat {
+    recognise,
+    example: [
+        "",
+        r#"{"bytes":10,"label":"normal"}
+{"bytes":99,"label":"scan"}
+"#,
+    ],
+};
+
+fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
     let mut first_lines = lines(head.text);
     let Some(first) = first_lines.next() else { return Ok(None) };
     let opens_object = |text: &[u8]| text.trim_ascii_start().starts_with(b"{");

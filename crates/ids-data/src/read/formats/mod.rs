@@ -1,9 +1,11 @@
 //! The contract between the reader and a file format, and the list of formats.
 //!
-//! A text format is a function that recognises the head of an input, and a [`Body`] that hands
+//! A [`TextFormat`] has a function that recognises the head of an input, and a [`Body`] that hands
 //! over each row's fields. Packing, threads, types, guards and messages are the reader's work.
 
 mod arff;
+#[cfg(test)]
+mod conformance;
 mod delimited;
 mod json;
 #[cfg(feature = "parquet")]
@@ -23,8 +25,7 @@ use super::sample::Sample;
 use crate::{DataError, Problem, Schema, limits};
 
 /// The first that knows a head reads it. Delimited text takes whatever is left.
-const TEXT_FORMATS: &[Recogniser] =
-    &[zeek::recognise, suricata::recognise, json::recognise, arff::recognise];
+const TEXT_FORMATS: &[TextFormat] = &[zeek::FORMAT, suricata::FORMAT, json::FORMAT, arff::FORMAT];
 
 pub(super) const BINARY_FORMATS: &[BinaryFormat] = &[
     #[cfg(feature = "parquet")]
@@ -42,8 +43,14 @@ pub(super) const HEAD_BYTES: usize = 1 << 20;
 
 /// A problem, after the offset of the row or header line that has it.
 pub(super) type Located<T> = Result<T, (usize, Problem)>;
-/// Gives `None` for the head of another format.
-type Recogniser = fn(&Head<'_>) -> Located<Option<Section>>;
+
+struct TextFormat {
+    /// Gives `None` for the head of another format.
+    recognise: fn(&Head<'_>) -> Located<Option<Section>>,
+    /// For the conformance tests: a header, and rows that are labelled `normal` and `scan`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "it lets a format be one file, tests and all"))]
+    example: [&'static str; 2],
+}
 
 /// A format that is read by turning it into one of the text formats.
 pub(super) struct BinaryFormat {
@@ -149,7 +156,7 @@ pub(super) fn recognise(
     }
     let text = if is_whole { pending } else { &pending[..whole_lines(pending)] };
     let head = Head { text, schemas };
-    let known = TEXT_FORMATS.iter().find_map(|recognise| recognise(&head).transpose());
+    let known = TEXT_FORMATS.iter().find_map(|format| (format.recognise)(&head).transpose());
     let mut section = known.unwrap_or_else(|| delimited::recognise(&head)).map_err(|error| {
         let is_cut = pending.len() - text.len() > limits::ROW_BYTES / 2;
         let (offset, problem) = if is_cut { (text.len(), Problem::LongRow) } else { error };

@@ -5,11 +5,10 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::json::JsonLines;
-use super::{Head, Located, Section};
+use super::{Head, Located, Section, TextFormat};
 use crate::names::category_key;
 use crate::read::lines::lines;
 
-const FORMAT: &str = "suricata";
 const OWN_KEYS: [&str; 5] =
     ["\"flow_id\"", "\"stats\"", "\"engine\"", "\"signature_id\"", "\"anomaly\":{"];
 /// What every flow event has. A log may start with a long run of other events.
@@ -31,7 +30,17 @@ const FIELDS: [&str; 15] = [
     "flow.state",
 ];
 
-pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
+pub(super) const FORMAT: TextFormat = TextFormat {
+    recognise,
+    example: [
+        "",
+        r#"{"flow_id":1,"event_type":"flow","proto":"TCP","flow":{"pkts_toserver":1,"pkts_toclient":2,"bytes_toserver":60,"bytes_toclient":90,"age":3,"state":"new"},"label":"normal"}
+{"flow_id":2,"event_type":"flow","proto":"UDP","flow":{"pkts_toserver":9,"pkts_toclient":0,"bytes_toserver":99,"bytes_toclient":0,"age":0,"state":"new"},"label":"scan"}
+"#,
+    ],
+};
+
+fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
     let is_event = |line: &[u8]| {
         let has = |key: &str| Finder::new(key).find(line).is_some();
         let is_other = is_other_event(line);
@@ -42,7 +51,7 @@ pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
     if !lines(head.text).next().is_some_and(|line| is_event(line.text)) {
         return Ok(None);
     }
-    let mut section = JsonLines { pass_over }.section(FORMAT, &FIELDS, head)?;
+    let mut section = JsonLines { pass_over }.section("suricata", &FIELDS, head)?;
     (section.columns.is_log, section.is_ready) = (true, true);
     Ok(Some(section))
 }

@@ -2,7 +2,7 @@
 
 use memchr::memchr_iter;
 
-use super::{Body, Head, Located, Section, Sink};
+use super::{Body, Head, Located, Section, Sink, TextFormat};
 use crate::Problem;
 use crate::read::Columns;
 use crate::read::lines::{count_lines, lines, without_bom};
@@ -16,7 +16,15 @@ struct Zeek {
     separator: u8,
 }
 
-pub(super) fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
+pub(super) const FORMAT: TextFormat = TextFormat {
+    recognise,
+    example: [
+        "#separator \\x09\n#fields\tbytes\tlabel\n",
+        "10\tnormal\n99\tscan\n",
+    ],
+};
+
+fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
     let mut is_zeek = false;
     for line in lines(head.text) {
         if !line.text.starts_with(b"#") {
