@@ -95,7 +95,7 @@ impl Plan {
             "trial": { TRIAL: trial },
             "model": self.models(registry)?,
         });
-        toml::to_string(&experiment).context("a setting cannot be null in a comparison")
+        Ok(toml::to_string(&experiment)?)
     }
 
     fn models(&self, registry: &Registry) -> Result<Map<String, Value>> {
@@ -113,8 +113,8 @@ impl Plan {
                 target.split_once(':').map_or((None, target), |it| (Some(it.0), it.1));
             let value = match kind {
                 "set" => value_of(values),
-                _ => serde_json::from_str(&format!("[{values}]"))
-                    .unwrap_or_else(|_| values.split(',').map(value_of).collect()),
+                _ if values.contains('[') => value_of(&format!("[{values}]")),
+                _ => values.split(',').map(value_of).collect(),
             };
             let mut takers = defaults.clone();
             takers.retain(|(name, trainer)| {
@@ -130,11 +130,12 @@ impl Plan {
     }
 }
 
-/// `text` as `--set` reads a value.
+/// `text` as `--set` reads a value, and as an experiment file spells it.
 fn value_of(text: &str) -> Value {
     let parsed = Settings::parse([format!("value={text}")]).ok();
     let value = parsed.and_then(|settings| settings.get("value").cloned());
-    value.or_else(|| serde_json::from_str(text).ok()).unwrap_or_default()
+    let value = value.or_else(|| serde_json::from_str(text).ok());
+    value.filter(|value| !value.is_null()).unwrap_or("null".into())
 }
 
 /// The fields of `value` that are not those of `defaults`.

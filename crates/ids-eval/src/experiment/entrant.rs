@@ -93,10 +93,15 @@ fn swept((name, entrant): &(String, Entrant), key: &str, value: &Value) -> (Stri
 
 impl Entrant {
     pub fn settings(&self, tier: Tier) -> Settings {
-        match tier {
+        let written = match tier {
             Tier::Quick => self.set.overlaid(&self.swept),
             Tier::Full => self.set.overlaid(&self.full).overlaid(&self.swept),
-        }
+        };
+        // TOML has no null.
+        let mut settings = written.clone();
+        let nulls = written.iter().filter(|(_, value)| *value == "null");
+        nulls.for_each(|(key, _)| settings.set(key, Value::Null));
+        settings
     }
 
     pub fn has_full_tier(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use ids_core::{Finding, Run};
+use ids_core::{Finding, NORMAL, Run};
 use ids_data::{Classes, Encoding, Table};
 use ids_detector::Model;
 use serde::{Deserialize, Serialize};
@@ -81,6 +81,13 @@ impl<'a> Contender<'a> {
         let work = || {
             let (model, seconds) = timed(|| self.train(train, run))?;
             let mut fit = Fit::of(&model, tests)?;
+            if self.entrant.normal_only {
+                // So that a column holds the same rows for every model.
+                let classes = classes_of(train, &self.start.encoding)?;
+                for ((evaluation, _), test) in fit.scored.iter_mut().zip(tests) {
+                    evaluation.is_seen = Evaluation::constant(&classes, test, NORMAL)?.is_seen;
+                }
+            }
             fit.findings.push(("fit_seconds".to_owned(), Finding::Number(seconds)));
             Ok(fit)
         };

@@ -32,6 +32,7 @@ pub(super) struct Measured {
     pub rates: IndexMap<String, Rate>,
     pub classes: IndexSet<String>,
     pub attacks: IndexSet<String>,
+    differs_in_level: bool,
 }
 
 impl Measured {
@@ -54,6 +55,7 @@ impl Measured {
         for (name, value) in metric::of_report(&report) {
             self.add_metric(name, value);
         }
+        self.differs_in_level |= evaluation.differs_in_level;
         self.classes.extend(report.classes.into_keys());
         self.attacks.extend(report.attacks.into_keys());
         for (name, rate) in &mut self.rates {
@@ -73,6 +75,14 @@ impl Measured {
         self.add_series("histogram.normal rows", bins[0]);
         self.add_series("histogram.attack rows", bins[1]);
         Ok(())
+    }
+
+    /// Drops the figures that would flatter a model which names no attack, beside those that do.
+    pub fn forget_exact_classes(&mut self) {
+        for metric in ["accuracy", "macro_f1"].into_iter().filter(|_| self.differs_in_level) {
+            self.metrics.shift_remove(metric);
+            self.rates.shift_remove(metric);
+        }
     }
 
     /// Adds the findings of one seed's fits, of which a number counts by its mean.

@@ -201,6 +201,9 @@ impl Runner<'_> {
                 }
             }
         }
+        if self.experiment.models.get(model).is_some_and(|entrant| entrant.normal_only) {
+            measured.iter_mut().for_each(Measured::forget_exact_classes);
+        }
         Ok(measured)
     }
 

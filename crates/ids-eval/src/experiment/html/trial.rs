@@ -122,13 +122,9 @@ impl<'a> TrialView<'a> {
             let rates: Vec<&str> =
                 ["seen_detection_rate", "unseen_detection_rate"].into_iter().filter(has).collect();
             let rows = of(&self.models[0], attack, "support").unwrap_or(0.0);
-            let known = rates.iter().map(|&rate| (rate, attack, rows, rates.len() == 1));
-            lines.extend(known.chain(rates.is_empty().then_some((
-                "detection_rate",
-                attack,
-                rows,
-                true,
-            ))));
+            let is_whole = rates.len() < 2;
+            let rates = if rates.is_empty() { vec!["detection_rate"] } else { rates };
+            lines.extend(rates.into_iter().map(|rate| (rate, attack, rows, is_whole)));
         }
         lines.sort_by(|a, b| a.0.cmp(b.0).then(b.2.total_cmp(&a.2)));
         let has_rows = lines.iter().all(|line| line.3);
@@ -144,8 +140,7 @@ impl<'a> TrialView<'a> {
                 th.unseen[is_unseen] scope="row" { bdi { (attack) } @if is_unseen { " †" } }
                 @if has_rows { td.count { (thousands(rows)) } }
                 @for model in &self.models {
-                    // To a model that learned from normal rows alone, no attack is seen or unseen.
-                    @let rate = of(model, attack, rate).or(of(model, attack, "detection_rate"));
+                    @let rate = of(model, attack, rate);
                     (heat(rate, html! { (percent(rate, 1)) }))
                 }
             } } }
