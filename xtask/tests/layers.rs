@@ -1,6 +1,8 @@
 //! The layering rule of `docs/architecture.md`, checked on `cargo metadata`.
 #![cfg(test)]
 
+use std::process::Command;
+
 use cargo_metadata::{DependencyKind, MetadataCommand};
 
 /// A crate may depend only on crates in earlier rows.
@@ -47,4 +49,38 @@ fn dependencies_point_only_downward() {
         }
     }
     assert!(edges > 0, "no dependency was checked");
+}
+
+/// Every crate that a user of `package` builds, if they take none of its default features.
+fn pulled_in_by(package: &str) -> Vec<String> {
+    let tree = "tree --offline --edges normal --prefix none --no-default-features --package";
+    let output = Command::new(env!("CARGO")).args(tree.split(' ')).arg(package).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let lines = String::from_utf8(output.stdout).unwrap();
+    lines.lines().filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect()
+}
+
+#[test]
+fn the_mathematics_comes_without_file_formats_or_a_command_line() {
+    let unwanted = "bincode clap comfy-table csv csv-core flate2 ids-data indicatif maud parquet \
+        plotters serde_json tempfile toml zip zstd";
+    for package in ["ids-elm", "ids-kernel", "ids-metaheur", "ids-baseline", "ids-eval"] {
+        let crates = pulled_in_by(package);
+        assert!(crates.iter().any(|name| name == "ids-core"), "{package}: {crates:?}");
+        for name in unwanted.split(' ') {
+            assert!(!crates.iter().any(|found| found == name), "{package} pulls in {name}");
+        }
+    }
+}
+
+#[test]
+fn every_library_has_a_readme_that_is_a_doc_test_and_an_example() {
+    let metadata = MetadataCommand::new().no_deps().exec().unwrap();
+    let is_library = |name: &str| !ROWS[6].contains(&name);
+    for package in metadata.workspace_packages().into_iter().filter(|it| is_library(&it.name)) {
+        let read = |name| std::fs::read_to_string(package.manifest_path.with_file_name(name));
+        let is_tested = read("README.md").is_ok_and(|readme| readme.contains("```rust"))
+            && read("src/lib.rs").unwrap().contains(r#"include_str!("../README.md")"#);
+        assert!(is_tested && package.targets.iter().any(|it| it.is_example()), "{}", package.name);
+    }
 }

@@ -1,22 +1,4 @@
-//! The contract that every part of `ids` shares. It knows no algorithm and no file format.
-//!
-//! A [`Learner`] holds settings. It reads [`Samples`] and returns a [`Classifier`], which turns
-//! [`Rows`] into [`Scores`]. A [`Run`] brings the seed, and takes progress and findings away.
-//! [`conformance::check`] tests a learner against all of it. An [`Updatable`] model can also learn
-//! more rows later.
-//!
-//! Classes are numbered from zero, and class [`NORMAL`] is normal traffic.
-//!
-//! ```
-//! use ids_core::{Dataset, Features, Layout, Samples};
-//!
-//! // Two numbers and one category with three values, for each of two rows.
-//! let layout = Layout::new(2, vec![3]);
-//! let features = Features::new(layout, vec![0.5, 1.0, -0.5, 2.0], vec![0, 2])?;
-//! let samples = Dataset::new(features, vec![0, 1], 2)?;
-//! assert_eq!(samples.class_weights()?, [1.0, 1.0]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod classifier;
 pub mod conformance;

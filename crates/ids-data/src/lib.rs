@@ -1,17 +1,4 @@
-//! From bytes to samples: files are read into a [`Table`], and an [`Encoder`] that was fitted on
-//! the training table turns any table into rows that a model takes. It knows no model.
-//!
-//! ```
-//! use ids_core::Samples;
-//! use ids_data::{Encoder, Encoding, Input, ReadOptions, Table};
-//!
-//! let csv = "bytes,proto,label\n10,tcp,normal\n99999,udp,flood\n20,tcp,normal\n";
-//! let table = Table::read(&[Input::bytes("flows.csv", csv)], &ReadOptions::default())?;
-//! let encoder = Encoder::fit(&table, &Encoding::default())?;
-//! assert_eq!(encoder.classes().names(), ["normal", "flood"]);
-//! assert_eq!(encoder.encode(&table)?.class_weights()?, [2.0, 1.0]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod classes;
 mod encode;

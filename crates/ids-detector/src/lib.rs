@@ -1,18 +1,4 @@
-//! Algorithms by name, and the [`Model`] that joins an encoder to a classifier and lives in a file.
-//!
-//! ```
-//! use ids_core::{Run, Seed};
-//! use ids_data::simulate::{Part, kdd};
-//! use ids_data::{Encoding, Input, ReadOptions, Table};
-//! use ids_detector::{Model, Registry, Settings};
-//!
-//! let input = Input::bytes("simulated", kdd(Part::Train, 2000, Seed(1)));
-//! let table = Table::read(&[input], &ReadOptions::default())?;
-//! let trainer = Registry::built_in().trainer("welm", &Settings::parse(["hidden=100"])?)?;
-//! let model = Model::train(&table, &Encoding::default(), &trainer, &Run::new(0))?;
-//! assert_eq!(model.score(&table)?.len(), 2000);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod algorithm;
 mod budget;

@@ -1,15 +1,4 @@
-//! Metrics, splits and experiments. It does not know how any model works.
-//!
-//! Class 0 is normal traffic, and an alarm is any other verdict. A rate is a fraction of one, and
-//! `None` where there is nothing to divide by.
-//!
-//! ```
-//! let confusion = ids_eval::Confusion::of(3, &[0, 0, 1, 2], &[0, 1, 1, 1])?;
-//! assert_eq!(confusion.accuracy(), Some(0.5));
-//! assert_eq!(confusion.alarms().recall(), Some(1.0));
-//! assert_eq!(confusion.alarms().false_positive_rate(), Some(0.5));
-//! # Ok::<(), ids_eval::MetricError>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod confusion;
 #[cfg(feature = "experiments")]

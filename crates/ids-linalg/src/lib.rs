@@ -1,19 +1,4 @@
-//! Dense linear algebra for `ids`, and its only user of faer and of vector instructions.
-//!
-//! Matrices are row-major. A symmetric matrix is read from, and written to, its upper triangle.
-//!
-//! Threaded functions cut their work by size alone and add in index order, so their results are
-//! the same, bit for bit, at any thread count. Shapes that do not match are a bug in the caller,
-//! and panic; values that cannot be solved for give a [`LinalgError`].
-//!
-//! ```
-//! use ids_linalg::{Matrix, solve_ridge};
-//!
-//! let gram = Matrix::from_vec(2, 2, vec![3.0, 1.0, 1.0, 2.0]);
-//! let x = solve_ridge(&gram, 1.0, &Matrix::from_vec(2, 1, vec![6.0, 7.0]))?;
-//! assert!((x[(0, 0)] - 1.0).abs() < 1e-12 && (x[(1, 0)] - 2.0).abs() < 1e-12);
-//! # Ok::<(), ids_linalg::LinalgError>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod cholesky;
 mod gram;

@@ -1,20 +1,4 @@
-//! Minimises any function over a box, without gradients. It knows nothing of learning.
-//!
-//! An [`Optimiser`] holds settings and starts a [`Swarm`], which proposes points and receives their
-//! fitness. A [`Search`] drives it: it owns the budget, scores points in parallel, reports progress,
-//! and returns an [`Outcome`]. [`OptimiserName`] lists the built-in [`optimisers`].
-//!
-//! ```
-//! use ids_core::Run;
-//! use ids_metaheur::{Bounds, OptimiserName, Search, Stop};
-//!
-//! let search = Search::new(Bounds::cube(2, -5.0, 5.0)?, 20, 100);
-//! let bowl = |x: &[f64]| (x[0] - 1.0).powi(2) + (x[1] + 3.0).powi(2);
-//! let outcome = search.minimise(&OptimiserName::Krill, &Run::new(7), bowl)?;
-//! assert!((outcome.point[0] - 1.0).abs() < 0.01 && (outcome.point[1] + 3.0).abs() < 0.01);
-//! assert_eq!((outcome.evaluations, outcome.stop), (2000, Stop::Budget));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod bounds;
 mod contract;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use ids_data::{Encoding, ReadOptions};
-use ids_detector::{DEFAULT_ALGORITHM, Registry, Settings};
+use ids_detector::{Budget, DEFAULT_ALGORITHM, FALSE_ALARM_RATE, Registry, Settings};
 use serde_json::{Map, Value, json};
 
 use crate::data::{DataFlags, LabelsFlag};
@@ -18,9 +18,9 @@ const TRIAL: &str = "Results";
 #[command(next_help_heading = "What to compare")]
 pub struct Plan {
     /// Algorithms, of which the first is the one that the rest are tested against
-    /// [default: the default model, elm, welm, logistic and forest]
+    /// [default: detector, elm, welm, logistic and forest]
     #[arg(long, value_name = "A,B,...", value_delimiter = ',', default_values = DEFAULT_MODELS)]
-    #[arg(hide_default_value = true)]
+    #[arg(hide_default_value = true, default_value_if("normal_only", "true", DEFAULT_ALGORITHM))]
     models: Vec<String>,
     /// Run seeds 1 to N
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SEEDS)]
@@ -31,6 +31,12 @@ pub struct Plan {
     /// A row for each value of a setting, such as hidden=100,300,1000
     #[arg(long, value_name = "[MODEL:]KEY=A,B,...")]
     sweep: Vec<String>,
+    /// Give every model this false-alarm budget
+    #[arg(long, value_name = "F", allow_negative_numbers = true)]
+    false_alarm_rate: Option<f64>,
+    /// Learn normal traffic alone: take unlabelled rows to be clean, and leave out labelled attacks
+    #[arg(long)]
+    normal_only: bool,
     /// A setting of the encoder, such as scaling=min_max
     #[arg(long, value_name = "KEY=VALUE")]
     encode: Vec<String>,
@@ -66,7 +72,8 @@ impl Plan {
 
     /// The TOML of the experiment on `data`.
     pub fn definition(&self, data: &[PathBuf], registry: &Registry) -> Result<String> {
-        let (columns, encoding) = self.flags.clone().resolve();
+        let (mut columns, encoding) = self.flags.clone().resolve();
+        columns.normal_only = self.normal_only;
         let encoding = Settings::parse(&self.encode)?.apply("the encoder", &encoding)?;
         let names =
             |paths: &[PathBuf]| paths.iter().map(|it| it.display().to_string()).collect::<Value>();
@@ -102,7 +109,14 @@ impl Plan {
         let (mut models, mut defaults) = (Map::new(), Vec::new());
         for name in self.models.iter().map(|name| name.trim()) {
             defaults.push((name, registry.trainer(name, &Settings::default())?));
-            models.insert(name.to_owned(), json!({ "algorithm": name }));
+            let mut model = json!({ "algorithm": name });
+            if let Some(rate) = self.false_alarm_rate {
+                model["set"][FALSE_ALARM_RATE] = json!(Budget::try_from(rate)?);
+            }
+            if self.normal_only {
+                model["normal_only"] = true.into();
+            }
+            models.insert(name.to_owned(), model);
         }
         let sets = self.set.iter().map(|text| ("set", text));
         for (kind, text) in sets.chain(self.sweep.iter().map(|text| ("sweep", text))) {
@@ -118,7 +132,8 @@ impl Plan {
             };
             let mut takers = defaults.clone();
             takers.retain(|(name, trainer)| {
-                owner.map_or(trainer.settings().get(key).is_some(), |owner| owner == *name)
+                let has_it = key == FALSE_ALARM_RATE || trainer.settings().get(key).is_some();
+                owner.map_or(has_it, |owner| owner == *name)
             });
             ensure!(
                 !takers.is_empty(),

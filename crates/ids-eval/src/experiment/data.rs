@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use ids_core::Seed;
-use ids_data::{Classes, Encoding, Input, Purpose, Table};
+use ids_data::{Classes, Encoding, Input, Purpose, Recipe, Table};
 use ids_flow::Rules;
 
 use super::provenance::Source;
@@ -39,10 +39,9 @@ impl Part {
         bench: &Bench<'_>,
     ) -> Result<Self, ExperimentError> {
         let inputs: Vec<Input> = files.all().iter().map(|file| (bench.locate)(file)).collect();
-        let purpose = match like {
-            None => Purpose::Train(&trial.columns),
-            Some(train) => Purpose::Evaluate(train.table.recipe()),
-        };
+        // Test rows need labels, even where training rows do not.
+        let recipe = like.map(|it| Recipe { normal_only: false, ..it.table.recipe().clone() });
+        let purpose = recipe.as_ref().map_or(Purpose::Train(&trial.columns), Purpose::Evaluate);
         let labels = trial.labels.as_deref().map(|name| (name, (bench.locate)(name)));
         let rules = labels.as_ref().map(|(_, input)| Rules::load(Path::new(&input.name())));
         let table = ids_flow::read(&inputs, purpose, rules.transpose()?.as_ref())?;

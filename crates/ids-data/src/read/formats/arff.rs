@@ -34,8 +34,7 @@ fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
             columns.nominal = nominal;
             return Ok(Some(Section::new("arff", columns, line.end, Arff { defaults })));
         }
-        let mut rest =
-            after(line.text, "@attribute").ok_or(at(expected("@attribute or @data")))?;
+        let mut rest = after(line.text, "@attribute").ok_or(at(expected("@attribute or @data")))?;
         let mut word = Vec::new();
         take_word(&mut rest, b" \t{", &mut word).map_err(at)?;
         names.push(String::from_utf8_lossy(word.trim_ascii()).into_owned());
@@ -84,8 +83,7 @@ impl Arff {
         fields: &mut Fields,
         word: &mut Vec<u8>,
     ) -> Result<(), Problem> {
-        let mut rest =
-            pairs.strip_suffix(b"}").ok_or(expected("a closing brace"))?.trim_ascii();
+        let mut rest = pairs.strip_suffix(b"}").ok_or(expected("a closing brace"))?.trim_ascii();
         fields.reset(0, b"");
         self.defaults.iter().for_each(|value| fields.push(value));
         while !rest.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::{Body, Head, Located, Section, Sink, first_rows, TextFormat};
+use super::{Body, Head, Located, Section, Sink, TextFormat, first_rows};
 use crate::read::Columns;
 use crate::read::lines::lines;
 use crate::read::object::{Members, Value, scan};

@@ -48,7 +48,10 @@ struct TextFormat {
     /// Gives `None` for the head of another format.
     recognise: fn(&Head<'_>) -> Located<Option<Section>>,
     /// For the conformance tests: a header, and rows that are labelled `normal` and `scan`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "it lets a format be one file, tests and all"))]
+    #[cfg_attr(
+        not(test),
+        expect(dead_code, reason = "it lets a format be one file, tests and all")
+    )]
     example: [&'static str; 2],
 }
 

@@ -18,10 +18,7 @@ struct Zeek {
 
 pub(super) const FORMAT: TextFormat = TextFormat {
     recognise,
-    example: [
-        "#separator \\x09\n#fields\tbytes\tlabel\n",
-        "10\tnormal\n99\tscan\n",
-    ],
+    example: ["#separator \\x09\n#fields\tbytes\tlabel\n", "10\tnormal\n99\tscan\n"],
 };
 
 fn recognise(head: &Head<'_>) -> Located<Option<Section>> {
