@@ -1,5 +1,6 @@
 //! Experiments on small simulated data, from the TOML to the rendered pages.
-#![cfg(all(test, feature = "experiments"))]
+#![cfg(test)]
+#![cfg(feature = "experiments")]
 
 use ids_core::Seed;
 use ids_data::Input;

@@ -1,5 +1,6 @@
 //! Experiments that meet a panic, or are cut short.
-#![cfg(all(test, feature = "experiments"))]
+#![cfg(test)]
+#![cfg(feature = "experiments")]
 
 use std::io;
 use std::path::Path;

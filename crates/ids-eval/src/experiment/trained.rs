@@ -1,6 +1,5 @@
 //! A model that is already trained, measured as an experiment of one row.
 
-use ids_core::Finding;
 use ids_data::{Input, Table};
 use ids_detector::Model;
 use indexmap::IndexMap;
@@ -42,8 +41,7 @@ impl Experiment {
         let majority =
             Always::Majority.verdict(&classes.names().iter().map(rows_of).collect::<Vec<_>>());
         let floor = Evaluation::constant(classes, &test.table, majority)?;
-        let rows: [(&str, &Evaluation, &[(String, Finding)]); 2] =
-            [(name, evaluation, model.findings()), (Always::Majority.name(), &floor, &[])];
+        let rows = [(name, evaluation, model.findings()), (Always::Majority.name(), &floor, &[])];
 
         let (mut figures, mut models) = (Figures::default(), IndexMap::new());
         for (name, evaluation, findings) in rows {
