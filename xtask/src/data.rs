@@ -46,13 +46,14 @@ pub fn run(task: Task, store: &Store) -> Result<()> {
             let path = store.path(&file.path);
             ensure!(path.exists(), "it is missing; `cargo xtask data fetch` gets it");
             file.verify(&path)?;
+            let Some(expected) = file.rows else { return Ok(()) };
             let rows = ids_flow::read(
                 &[Input::Path(path)],
                 Purpose::Inspect(&ReadOptions::default()),
                 None,
             )?
             .len();
-            ensure!(rows == file.rows, "it reads as {rows} rows, not {}", file.rows);
+            ensure!(rows == expected, "it reads as {rows} rows, not {expected}");
             Ok(())
         })?,
         Task::Simulate => {

@@ -30,7 +30,8 @@ pub struct DataSet {
 pub struct DataFile {
     /// Its place under `datasets/`, and in a mirror.
     pub path: String,
-    pub rows: usize,
+    /// A file of labels has none.
+    pub rows: Option<usize>,
     pub bytes: u64,
     sha256: String,
     pub urls: Vec<String>,

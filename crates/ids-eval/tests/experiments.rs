@@ -89,6 +89,37 @@ fn a_check_passes_a_rerun_and_fails_another_model() {
 }
 
 #[test]
+fn splits_in_time_test_on_the_rows_that_they_name() {
+    // Of 100 connections, written latest first, the 11th to the 20th and the last 5 are attacks.
+    let row = |at: u32| {
+        let label = if (10..20).contains(&at) || at >= 95 { "scan" } else { "normal" };
+        format!("{},10.0.0.1,10.0.0.2,{},tcp,SF,{label}\n", 1_700_000_000 + 9 * at, 80 + at % 3)
+    };
+    let header = "ts,id.orig_h,id.resp_h,id.resp_p,proto,conn_state,label\n";
+    let log = header.to_owned() + &(0..100).rev().map(row).collect::<String>();
+    let cases = [
+        ("split.by_time = 0.3", [25.0, 5.0]),
+        ("split.normal_by_time = 0.2", [17.0, 15.0]),
+        ("split.normal_by_time = 0.5, earliest = 0.7", [30.0, 10.0]),
+    ];
+    for (split, expected) in cases {
+        let toml = format!(
+            r#"title = "T"
+            seeds = 1
+            trial.t = {{ train = "log", duplicates_may_straddle = true, {split} }}
+            model.m = {{ algorithm = "detector", normal_only = true, set.false_alarm_rate = 0.2 }}
+            table = [{{ title = "T", trial = "t", columns = {{ n = "classes.normal.support", a = "classes.scan.support" }} }}]"#
+        );
+        let figures = run_on(&toml, Tier::Quick, &|name| Input::bytes(name, &log)).unwrap();
+        let json: serde_json::Value = serde_json::from_str(&figures.to_json().unwrap()).unwrap();
+        let rows = |class| {
+            json["metrics"][format!("t / m / classes.{class}.support")][0].as_f64().unwrap()
+        };
+        assert_eq!(["normal", "scan"].map(rows), expected, "{split}");
+    }
+}
+
+#[test]
 fn a_mistake_in_the_file_is_named() {
     let mistakes = [
         (

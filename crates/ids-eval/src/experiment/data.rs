@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
-use ids_core::Seed;
+use ids_core::{NORMAL, Seed};
 use ids_data::{Classes, Encoding, Input, Purpose, Recipe, Table};
 use ids_flow::Rules;
 
@@ -66,7 +66,14 @@ impl<'a> TrialData<'a> {
         bench: &Bench<'_>,
     ) -> Result<Self, ExperimentError> {
         let trial = trials[0].1;
-        let train = Part::read(&trial.train, trial, None, bench)?;
+        let mut train = Part::read(&trial.train, trial, None, bench)?;
+        if let Some(share) = trial.earliest {
+            let (table, labels) = (&train.table, train.table.labels()?);
+            let sides = Splitter::of_rows(&labels).by_time(&times(table, trial)?, 1.0 - share)?;
+            train.table = table.filter(|row| sides[row] == Side::Train)?;
+            train.hashes = train.table.row_hashes()?;
+            train.groups = groups_of(&train.hashes);
+        }
         // Labels that no model can learn from are the data's fault, and not each model's.
         classes_of(&train.table, &trial.encoding)?;
         let read_test = |&(name, trial): &(&'a String, &Trial)| {
@@ -88,9 +95,14 @@ impl<'a> TrialData<'a> {
         Ok(match split {
             Split::HoldOut(share) => vec![splitter.hold_out(*share, seed)?],
             Split::Folds(folds) => splitter.folds(*folds, seed)?,
-            Split::ByTime(share) => {
-                let untimed = || ExperimentError::NoTimes(self.trial.train.phrase());
-                vec![splitter.by_time(&table.times()?.ok_or_else(untimed)?, *share)?]
+            Split::ByTime(share) => vec![splitter.by_time(&times(table, self.trial)?, *share)?],
+            Split::NormalByTime(share) => {
+                let class_of = classes_of(table, &self.trial.encoding)?.classify(table).1;
+                let is_normal = |row: &usize| class_of[labels[*row] as usize] == NORMAL;
+                let (mut times, rows) = (times(table, self.trial)?, 0..table.len());
+                rows.clone().filter(|row| !is_normal(row)).for_each(|row| times[row] = f64::MAX);
+                let early = (1.0 - share) * rows.filter(is_normal).count() as f64;
+                vec![splitter.by_time(&times, 1.0 - early / table.len() as f64)?]
             }
             Split::Attacks(turns) => splitter.hold_out_labels(&self.held_labels(turns)?, seed)?,
         })
@@ -160,6 +172,10 @@ impl<'a> TrialData<'a> {
             format!("Late rows left out because they repeat an earlier row: {unused} of {late}.")
         }))
     }
+}
+
+fn times(table: &Table, trial: &Trial) -> Result<Vec<f64>, ExperimentError> {
+    table.times()?.ok_or_else(|| ExperimentError::NoTimes(trial.train.phrase()))
 }
 
 pub(super) fn classes_of(table: &Table, encoding: &Encoding) -> Result<Classes, ExperimentError> {

@@ -13,6 +13,8 @@ pub(super) struct Trial {
     pub labels: Option<String>,
     /// In place of `test`: how `train` is parted.
     pub split: Option<Split>,
+    /// Only this earliest share of `train` is used, so that choices leave a later test untouched.
+    pub earliest: Option<f64>,
     /// Split row by row, as most papers do, so that copies of a row may land on both sides.
     #[serde(default)]
     pub duplicates_may_straddle: bool,
@@ -37,6 +39,8 @@ pub(super) enum Split {
     Folds(usize),
     /// The latest share of the rows.
     ByTime(f64),
+    /// The latest share of the normal rows, and every attack.
+    NormalByTime(f64),
     /// Whole types of attack, in turn.
     Attacks(AttackTurns),
 }
@@ -75,7 +79,7 @@ impl Trial {
 
     /// Whether every seed has the same rows.
     pub fn is_fixed(&self) -> bool {
-        matches!(self.split, None | Some(Split::ByTime(_)))
+        matches!(self.split, None | Some(Split::ByTime(_) | Split::NormalByTime(_)))
     }
 
     /// Its protocol, in a sentence or two.
@@ -90,6 +94,9 @@ impl Trial {
                 format!("less each of {folds} stratified folds in turn; the folds are pooled")
             }
             Some(Split::ByTime(share)) => format!("less its latest {}% to test on", percent(share)),
+            Some(Split::NormalByTime(share)) => {
+                format!("less all attacks and the latest {}% of its normal rows to test on", percent(share))
+            }
             Some(Split::Attacks(_)) => {
                 "less whole types of attack and a fold of the other rows in turn; the turns are pooled"
                     .to_owned()
@@ -100,6 +107,8 @@ impl Trial {
             (_, true) => " Duplicates may straddle the split.",
             (_, false) => " No duplicates straddle the split.",
         };
-        format!("Trained on {}, {test}.{duplicates}", self.train.phrase())
+        let part = self.earliest.map(|share| format!("the earliest {}% of ", percent(&share)));
+        let (part, train) = (part.unwrap_or_default(), self.train.phrase());
+        format!("Trained on {part}{train}, {test}.{duplicates}")
     }
 }
