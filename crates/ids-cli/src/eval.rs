@@ -7,6 +7,7 @@ use ids_detector::{Model, Registry};
 use ids_eval::experiment::{Experiment, REPORT_START};
 use ids_eval::{Evaluation, Report};
 
+use crate::budget::BudgetFlags;
 use crate::data::{Gaps, LabelsFlag, inputs};
 use crate::output::{Output, command_line};
 use crate::text::{columns, note, plain_json};
@@ -21,20 +22,19 @@ pub struct Args {
     /// Write JSON, with rates as fractions of 1
     #[arg(long)]
     json: bool,
-    /// Another false-alarm budget than the model's own
-    #[arg(long, value_name = "F", allow_negative_numbers = true)]
-    false_alarm_rate: Option<f64>,
     /// Save a page with the figures, curves and provenance
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    budget: BudgetFlags,
     #[command(flatten)]
     labels: LabelsFlag,
 }
 
 pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
     let mut model = Model::load(&args.model, registry)?;
-    args.false_alarm_rate.map(|rate| model.set_false_alarm_rate(rate)).transpose()?;
     let page = Output::claim(args.report.as_deref(), REPORT_START, &args.data)?;
+    args.budget.apply_to(&mut model)?;
     // Rows without labels cannot be measured, even if the model was trained on such.
     let recipe = Recipe { normal_only: false, ..model.encoder().recipe().clone() };
     let table = args.labels.read(&args.data, Purpose::Evaluate(&recipe))?;

@@ -79,6 +79,9 @@ fn model_facts(model: &Model, in_full: bool) -> Value {
         "features": features,
         "ignored": object(encoder.recipe().ignored.clone()),
     });
+    if let Some((rate, pace)) = model.false_alarm_rate().zip(model.pace()) {
+        facts["false_alerts_per_day"] = figure(rate * pace.rows_a_day());
+    }
     for (name, finding) in model.findings() {
         facts[name] = match finding {
             Finding::Importance(values) => {

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod bad_lines;
+mod budget;
 mod compare;
 mod data;
 mod detect;

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use ids_core::{Learner, Seed};
-use ids_data::{Classes, Purpose};
-use ids_detector::{Budget, DEFAULT_ALGORITHM, FALSE_ALARM_RATE, Model, Registry, Settings};
+use ids_data::{Classes, Pace, Purpose};
+use ids_detector::{DEFAULT_ALGORITHM, FALSE_ALARM_RATE, Model, Registry, Settings};
 
+use crate::budget::{BudgetFlags, by_the_day};
 use crate::data::{DataFlags, Gaps, LabelsFlag, keep_normal};
 use crate::inspect::describe_finding;
 use crate::progress::watched_run;
@@ -31,15 +32,14 @@ pub struct Args {
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// The share of normal rows that may raise an alert [default: 0.01 for the detector, else none]
-    #[arg(long, value_name = "F", allow_negative_numbers = true)]
-    false_alarm_rate: Option<f64>,
+    #[command(flatten)]
+    budget: BudgetFlags,
     /// Learn normal traffic alone: take unlabelled rows to be clean, and leave out labelled attacks
     #[arg(long)]
     normal_only: bool,
     /// Train on a shard with this model's encoder, hidden layer and ridge, for `ids merge`
     #[arg(long, value_name = "MODEL")]
-    #[arg(conflicts_with_all = ["model", "set", "encode", "seed", "false_alarm_rate", "no_sums", "DataFlags"])]
+    #[arg(conflicts_with_all = ["model", "set", "encode", "seed", "BudgetFlags", "no_sums", "DataFlags"])]
     like: Option<PathBuf>,
     /// Save a smaller model, which cannot be updated or merged
     #[arg(long)]
@@ -57,18 +57,21 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
         let model = load_updatable(like, registry)?;
         return lesson.teach(model, |model, table, run| model.shard(table, registry, run));
     }
-    let mut settings = Settings::parse(&args.set)?;
-    if let Some(rate) = args.false_alarm_rate {
-        settings.set(FALSE_ALARM_RATE, f64::from(Budget::try_from(rate)?).into());
-    }
-    let trainer = registry.trainer(&args.model, &settings)?;
+    let trainer_within = |rate: Option<f64>| {
+        let mut settings = Settings::parse(&args.set)?;
+        rate.into_iter().for_each(|rate| settings.set(FALSE_ALARM_RATE, rate.into()));
+        registry.trainer(&args.model, &settings)
+    };
+    // Wrong settings are refused before a long read.
+    let mut trainer = trainer_within(args.budget.as_rate()?)?;
     if normal_only {
         let name = trainer.name();
         ensure!(
             trainer.traits().takes_one_class,
             "{name} needs labelled attacks; with --normal-only, use the {DEFAULT_ALGORITHM} model"
         );
-        ensure!(trainer.budget().is_some(), "--normal-only needs a --false-alarm-rate");
+        let has_budget = trainer.budget().is_some() || args.budget.is_by_the_day();
+        ensure!(has_budget, "--normal-only needs a --false-alarm-rate");
     }
     let (mut options, encoding) = args.flags.resolve();
     options.normal_only = normal_only;
@@ -76,9 +79,12 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
     check_output(&args.output)?;
 
     let mut table = labels.read(data, Purpose::Train(&options))?;
+    let classes = Classes::of(&table, encoding.classes, encoding.normal.as_deref())?;
     if normal_only {
-        let classes = Classes::of(&table, encoding.classes, encoding.normal.as_deref())?;
         table = keep_normal(table, &classes)?;
+    }
+    if args.budget.is_by_the_day() {
+        trainer = trainer_within(args.budget.rate_at(Pace::of(&table, &classes)?)?)?;
     }
     let train = if args.no_sums { Model::train } else { Model::train_with_sums };
     let model = train(&table, &encoding, &trainer, &watched_run(Seed(args.seed), ""))?;
@@ -93,6 +99,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
             note(format_args!("{name}: {text}"));
         }
     }
+    by_the_day(&model).into_iter().for_each(|alerts| note(format_args!("expect {alerts}")));
     let classes = match model.provenance().class_rows.iter().filter(|(_, rows)| *rows > 0).count() {
         1 => "normal traffic".to_owned(),
         classes => format!("{classes} classes"),

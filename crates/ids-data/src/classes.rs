@@ -11,7 +11,7 @@ pub const NORMAL_NAME: &str = "normal";
 /// The name of the other class at [`ClassLevel::Binary`].
 const ATTACK_NAME: &str = "attack";
 /// The class of the alerts of a model that has seen normal rows alone.
-const ANOMALY_NAME: &str = "anomaly";
+pub const ANOMALY_NAME: &str = "anomaly";
 const NORMAL_KEYS: [&str; 4] = [NORMAL_NAME, "benign", "0", "false"];
 /// Labels that say that a row is an attack, and not which.
 const ATTACK_KEYS: [&str; 9] = [

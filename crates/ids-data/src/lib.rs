@@ -7,6 +7,7 @@ mod guards;
 mod label;
 pub mod limits;
 mod names;
+mod pace;
 mod read;
 mod recipe;
 mod repeats;
@@ -21,12 +22,13 @@ pub mod source {
     pub use crate::read::{Chunk, Event, Record, Section, Setup, Sink, Source};
 }
 
-pub use classes::{ClassLevel, Classes, NORMAL_NAME, is_normal};
+pub use classes::{ANOMALY_NAME, ClassLevel, Classes, NORMAL_NAME, is_normal};
 pub use encode::{
     Categories, Cell, Encoded, Encoder, Encoding, Profile, Scaling, Unfamiliar, Usual,
 };
 pub use error::{DataError, Problem};
 pub use names::same_column;
+pub use pace::Pace;
 pub use read::{BadLine, Input, Purpose, Reader};
 pub use recipe::{NO_LABEL_COLUMN, ReadOptions, Recipe};
 pub use repeats::Repeats;

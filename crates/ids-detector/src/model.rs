@@ -4,7 +4,7 @@ mod online;
 use std::path::Path;
 
 use ids_core::{Classifier, Finding, Learner, Run, Scores, in_one_block};
-use ids_data::{Classes, Encoder, Encoding, Profile, Table};
+use ids_data::{Classes, Encoder, Encoding, Pace, Profile, Table};
 use serde::{Deserialize, Serialize};
 
 pub use self::assess::{Assessment, Explanation, Reason};
@@ -97,6 +97,11 @@ impl Model {
     /// The share of normal rows that may raise an alert, if it has a budget.
     pub fn false_alarm_rate(&self) -> Option<f64> {
         self.classifier.calibration().map(|calibration| calibration.budget().into())
+    }
+
+    /// How fast the normal rows of its training came, if they had times.
+    pub fn pace(&self) -> Option<Pace> {
+        self.profile.as_ref()?.pace
     }
 
     /// Moves its threshold to another budget. It must have been trained with one.

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::fields::{self, eve_time};
 use super::record::Record;
-use super::{Alert, Group};
+use super::{Alert, Group, reason};
 
 /// The top of the range of signature ids that is set aside for local rules.
 const SIGNATURE_IDS: std::ops::Range<u64> = 1_900_000..2_000_000;
@@ -40,7 +40,7 @@ pub fn write(
     }
     event.word("community_id", connection.community_id());
     event.object("alert", |rule| {
-        let is_novel = alert.kind == Some("novel");
+        let is_novel = alert.is_known == Some(false);
         rule.word("action", "allowed");
         rule.bare("gid", 1);
         rule.bare("signature_id", signature_id(class));
@@ -64,7 +64,8 @@ pub fn write(
             own.text("uid", connection.uid_or_own().as_str());
         }
         group.iter().for_each(|group| fields::group(group, own));
-        fields::reasons(&alert.reasons, own);
+        // As text, since a SIEM drops events in which a field is now a number and now a word.
+        reason::write_as_text(&alert.reasons, own);
     });
     event.end();
 }

@@ -4,15 +4,12 @@ use std::fmt::{self, Display};
 
 use ids_flow::{Connection, Micros, Sensor};
 use jiff::Timestamp;
-use serde_json::{Value, json};
 
 use super::record::Record;
-use super::{Alert, Group, Reason};
-use crate::text::plain_json;
+use super::{Alert, Group};
 
 pub const VERDICT_FIELDS: [&str; 6] = ["row", "alert", "class", "score", "p_value", "kind"];
 pub const GROUP_FIELDS: [&str; 6] = ["incident", "count", "first", "last", "hosts", "ports"];
-pub const WHY_FIELDS: [&str; 1] = ["reasons"];
 
 /// Each log's own names. Captures have Zeek's.
 pub fn connection_names(sensor: Sensor) -> [&'static str; 7] {
@@ -34,8 +31,8 @@ pub fn verdict(alert: &Alert, class: &str, record: &mut Record<'_>) {
         Some(value) => record.bare(p_value, value as f32),
         None => record.absent(p_value),
     }
-    match alert.kind {
-        Some(value) => record.word(kind, value),
+    match alert.is_known {
+        Some(is_known) => record.word(kind, if is_known { "known" } else { "novel" }),
         None => record.absent(kind),
     }
 }
@@ -62,22 +59,6 @@ pub fn group(group: &Group, record: &mut Record<'_>) {
     record.bare(last, Millionths(group.span.1));
     record.bare(hosts, group.hosts);
     record.bare(ports, group.ports);
-}
-
-pub fn reasons(reasons: &[Reason], record: &mut Record<'_>) {
-    let [name] = WHY_FIELDS;
-    if reasons.is_empty() {
-        record.absent(name);
-    } else if record.is_csv {
-        record.text(name, &sentences(reasons));
-    } else {
-        let object = |reason: &Reason| json!({"feature": reason.feature, "value": reason.value, "usual": reason.usual});
-        record.bare(name, plain_json(&reasons.iter().map(object).collect::<Value>().to_string()));
-    }
-}
-
-pub fn sentences(reasons: &[Reason]) -> String {
-    reasons.iter().map(|reason| &*reason.sentence).collect::<Vec<_>>().join("; ")
 }
 
 /// A time as Suricata writes it.

@@ -3,13 +3,15 @@
 mod eve;
 mod fields;
 mod readable;
+mod reason;
 mod record;
 
 use clap::ValueEnum;
 use ids_data::{Table, same_column};
 use ids_flow::{Connection, Micros, Sensor};
 
-use self::fields::{GROUP_FIELDS, VERDICT_FIELDS, WHY_FIELDS};
+use self::fields::{GROUP_FIELDS, VERDICT_FIELDS};
+pub use self::reason::Reason;
 use self::record::Record;
 use crate::text::csv_field;
 
@@ -35,18 +37,10 @@ pub struct Alert {
     pub class: u32,
     pub score: f64,
     pub p_value: Option<f64>,
-    /// `known` or `novel`.
-    pub kind: Option<&'static str>,
+    /// Whether it resembles an attack that the model has learned. Only an alert has this.
+    pub is_known: Option<bool>,
     pub reasons: Vec<Reason>,
     pub traffic: Option<(Connection, Sensor)>,
-}
-
-/// A feature that counted.
-pub struct Reason {
-    pub feature: String,
-    pub value: serde_json::Value,
-    pub usual: serde_json::Value,
-    pub sentence: String,
 }
 
 /// The alerts that one alert stands for.
@@ -94,7 +88,7 @@ impl AlertWriter {
         let names = (VERDICT_FIELDS.into_iter())
             .chain(self.first_fields.iter().map(String::as_str))
             .chain(GROUP_FIELDS.into_iter().filter(|_| is_grouped))
-            .chain(WHY_FIELDS.into_iter().filter(|_| has_reasons));
+            .chain(has_reasons.then_some(reason::FIELD));
         names.map(csv_field).collect::<Vec<_>>().join(",") + "\n"
     }
 
@@ -132,7 +126,7 @@ impl AlertWriter {
                 }
                 group.iter().for_each(|group| fields::group(group, &mut record));
                 if self.shape.has_reasons {
-                    fields::reasons(&alert.reasons, &mut record);
+                    reason::write(&alert.reasons, &mut record);
                 }
                 record.end();
             }
@@ -143,6 +137,6 @@ impl AlertWriter {
 
 /// An input's column must not pass itself off as the verdict.
 fn spare(names: &[String]) -> impl Iterator<Item = &String> {
-    let own = || VERDICT_FIELDS.into_iter().chain(WHY_FIELDS);
+    let own = || VERDICT_FIELDS.into_iter().chain([reason::FIELD]);
     names.iter().filter(move |name| !own().any(|own| same_column(own, name)))
 }

@@ -2,9 +2,10 @@
 
 use std::net::SocketAddr;
 
+use ids_data::ANOMALY_NAME;
 use ids_flow::{Connection, SECOND, Side};
 
-use super::fields::{sentences, timestamp};
+use super::fields::timestamp;
 use super::{Alert, Group};
 use crate::text::{count, plain};
 
@@ -15,7 +16,12 @@ pub fn write<'a>(
     identifiers: impl Iterator<Item = (&'a str, &'a str)>,
     line: &mut String,
 ) {
-    let verdict = alert.kind.map_or_else(|| class.to_owned(), |kind| format!("{class} ({kind})"));
+    let verdict = match alert.is_known {
+        Some(true) => format!("known {class}"),
+        Some(false) if class == ANOMALY_NAME => "novel".to_owned(),
+        Some(false) => format!("novel, nearest to {class}"),
+        None => class.to_owned(),
+    };
     let mut parts = match &alert.traffic {
         Some((connection, _)) => {
             let start = group.map_or(connection.start, |group| group.span.0);
@@ -37,8 +43,8 @@ pub fn write<'a>(
         None => format!("score {:.2}", alert.score),
     });
     line.push_str(&plain(&parts.join("  ")));
-    if !alert.reasons.is_empty() {
-        line.extend(["\n    ", &plain(&sentences(&alert.reasons))]);
+    for reason in &alert.reasons {
+        line.extend(["\n    ", &plain(&reason.to_string())]);
     }
 }
 

@@ -129,10 +129,13 @@ impl Incidents {
         self.end_while(|_, _| true);
     }
 
-    /// The alerts that stand for incidents and come after this `row`.
+    /// The alerts that stand for incidents and come after this `row`, in order.
     pub fn alerts_after(&mut self, row: usize) -> Vec<&mut Alert> {
         let incidents = self.open.values_mut().chain(&mut self.ended);
-        incidents.map(|incident| &mut incident.alert).filter(|alert| alert.row > row).collect()
+        let alerts = incidents.map(|incident| &mut incident.alert);
+        let mut alerts: Vec<_> = alerts.filter(|alert| alert.row > row).collect();
+        alerts.sort_unstable_by_key(|alert| alert.row);
+        alerts
     }
 
     /// Hands over those that have ended. A pipe's reader cannot wait for that, so there an incident

@@ -23,6 +23,7 @@ use self::incidents::Incidents;
 use self::silence::Silence;
 use self::watch::Watch;
 use crate::alerts::{AlertWriter, Format, Shape};
+use crate::budget::BudgetFlags;
 use crate::data::inputs;
 use crate::text::note;
 
@@ -52,10 +53,13 @@ pub struct Args {
     /// Leave out the reasons, which is faster where alerts are many
     #[arg(long)]
     no_reasons: bool,
+    #[command(flatten)]
+    budget: BudgetFlags,
 }
 
 pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
-    let model = Model::load(&args.model, registry)?;
+    let mut model = Model::load(&args.model, registry)?;
+    args.budget.apply_to(&mut model)?;
     let classes = model.encoder().classes().names().to_vec();
     let silence =
         args.ignore_file.as_ref().map(|path| Silence::load(path, &classes)).transpose()?;

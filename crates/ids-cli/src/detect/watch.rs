@@ -4,13 +4,13 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use ids_core::NORMAL;
-use ids_detector::Model;
+use ids_detector::{Assessment, Model};
 use ids_flow::Batch;
 use rayon::prelude::*;
 
 use super::incidents::Incidents;
 use super::silence::Silence;
-use crate::alerts::{Alert, AlertWriter};
+use crate::alerts::{Alert, AlertWriter, Reason};
 use crate::bad_lines::BadLines;
 use crate::data::Gaps;
 use crate::text::{count, note};
@@ -65,40 +65,17 @@ impl<'a> Watch<'a> {
     }
 
     fn judge(&mut self, batch: &Batch, rows_before: usize, out: &mut dyn Write) -> Result<()> {
-        let Batch { table, connections, bad_lines, sensor, .. } = batch;
-        let scores = self.model.score(table)?;
+        let Batch { table, connections, .. } = batch;
+        let assessment = self.model.assess(table)?;
         self.gaps.add(table, &self.model.encoder().encode(table)?);
         self.rows += table.len();
-        let mut alerts = Vec::new();
-        for (at, class) in scores.verdicts().into_iter().enumerate() {
-            let is_noise = |silence: &mut Silence| silence.silences(class, connections.get(at));
-            let is_alert = class != NORMAL && !self.silence.as_mut().is_some_and(is_noise);
-            self.alerts += usize::from(is_alert);
-            if is_alert || self.writes_all {
-                // A bad line keeps its number, so that those after it can be found by theirs.
-                let row =
-                    rows_before + at + 1 + bad_lines.partition_point(|bad| bad.rows_before <= at);
-                let traffic = connections.get(at).copied().zip(*sensor);
-                let (score, p_value, kind, reasons) =
-                    (scores.attack_score(at), None, None, Vec::new());
-                alerts.push(Alert {
-                    row,
-                    at,
-                    is_alert,
-                    class,
-                    score,
-                    p_value,
-                    kind,
-                    reasons,
-                    traffic,
-                });
-            }
-        }
+        let mut alerts = self.verdicts(batch, &assessment, rows_before);
         if let Some(incidents) = &mut self.incidents {
             incidents.add(connections, alerts);
-            let _ = (incidents.alerts_after(rows_before), self.explains);
-            return Ok(());
+            return explain(incidents.alerts_after(rows_before), &assessment, self.explains);
         }
+        let raised = alerts.iter_mut().filter(|alert| alert.is_alert).collect();
+        explain(raised, &assessment, self.explains)?;
         self.writer.read_from(table.identifier_names());
         let lines = |alerts: &[Alert]| {
             let mut lines = String::new();
@@ -107,6 +84,33 @@ impl<'a> Watch<'a> {
         };
         let lines: Vec<String> = alerts.par_chunks(TASK_ALERTS).map(lines).collect();
         Ok(lines.iter().try_for_each(|lines| out.write_all(lines.as_bytes()))?)
+    }
+
+    /// Those that are to be written.
+    fn verdicts(&mut self, batch: &Batch, of: &Assessment<'_>, rows_before: usize) -> Vec<Alert> {
+        let Batch { connections, bad_lines, sensor, .. } = batch;
+        let mut alerts = Vec::new();
+        for (at, class) in of.scores().verdicts().into_iter().enumerate() {
+            let is_noise = |silence: &mut Silence| silence.silences(class, connections.get(at));
+            let is_alert = class != NORMAL && !self.silence.as_mut().is_some_and(is_noise);
+            self.alerts += usize::from(is_alert);
+            if is_alert || self.writes_all {
+                // A bad line keeps its number, so that those after it can be found by theirs.
+                let bad_before = bad_lines.partition_point(|bad| bad.rows_before <= at);
+                alerts.push(Alert {
+                    row: rows_before + bad_before + at + 1,
+                    at,
+                    is_alert,
+                    class,
+                    score: of.scores().attack_score(at),
+                    p_value: of.p_value(at),
+                    is_known: None,
+                    reasons: Vec::new(),
+                    traffic: connections.get(at).copied().zip(*sensor),
+                });
+            }
+        }
+        alerts
     }
 
     fn write_incidents(&mut self, is_live: bool, out: &mut dyn Write) -> Result<()> {
@@ -141,4 +145,20 @@ impl<'a> Watch<'a> {
         ensure!(self.rows > 0 || self.bad_lines.count == 0, "no line could be read");
         Ok(())
     }
+}
+
+/// Says of each of `alerts` whether it is known, and if asked why it was raised.
+fn explain(alerts: Vec<&mut Alert>, assessment: &Assessment<'_>, has_reasons: bool) -> Result<()> {
+    let rows: Vec<usize> = alerts.iter().map(|alert| alert.at).collect();
+    if has_reasons {
+        alerts.into_par_iter().zip(assessment.explain(&rows)?).for_each(|(alert, why)| {
+            alert.is_known = Some(why.is_known);
+            alert.reasons = why.reasons.into_iter().map(Reason::from).collect();
+        });
+    } else {
+        for (alert, is_known) in alerts.into_iter().zip(assessment.recognises(&rows)) {
+            alert.is_known = Some(is_known);
+        }
+    }
+    Ok(())
 }

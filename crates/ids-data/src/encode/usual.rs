@@ -7,7 +7,7 @@ use ids_core::{Features, Layout, Rows, UNKNOWN_CATEGORY};
 use serde::{Deserialize, Serialize};
 
 use super::Encoder;
-use crate::{DataError, Table};
+use crate::{DataError, Pace, Table};
 
 /// Normal rows that are looked at, evenly spaced.
 const SAMPLE_ROWS: usize = 4096;
@@ -44,6 +44,8 @@ pub struct Profile {
     pub usual: Vec<Usual>,
     /// One encoded row, of each feature's median or commonest value.
     pub typical: Features,
+    /// How fast its rows come, if they have times.
+    pub pace: Option<Pace>,
 }
 
 impl Profile {
@@ -78,7 +80,8 @@ impl Encoder {
         };
         let encoded = self.encode(&sample)?.features(0..sample.len())?;
         let usual = self.sources().map(usual).collect();
-        Ok(Some(Profile { usual, typical: typical(encoded.rows())? }))
+        let pace = Pace::of(table, &self.classes)?;
+        Ok(Some(Profile { usual, typical: typical(encoded.rows())?, pace }))
     }
 
     /// The cells of one `row` of `table` that give these `features` of an encoded row.

@@ -1,5 +1,7 @@
 //! What an alert says besides its verdict: a p-value, whether the attack is known, and why.
 
+use std::collections::HashMap;
+
 use ids_core::{Classifier, Features, Rows, Scores};
 use ids_data::{Cell, Profile, Table, Usual};
 use rayon::prelude::*;
@@ -11,6 +13,9 @@ use crate::Error;
 const REASONS: usize = 3;
 /// Rows that one task explains. Each takes a scoring for every feature.
 const TASK_ROWS: usize = 16;
+
+/// A feature, and its [weight](Reason::weight).
+type Fall = (usize, f32);
 
 /// A model's scores for one table.
 pub struct Assessment<'a> {
@@ -80,17 +85,50 @@ impl<'a> Assessment<'a> {
 
     /// An explanation for each of `rows`, on all threads.
     pub fn explain(&self, rows: &[usize]) -> Result<Vec<Explanation<'a>>, Error> {
+        let (distinct, places) = self.distinct(rows);
         let task = |rows: &[usize]| match &self.model.profile {
-            Some(profile) => self.reasons(rows, profile),
+            Some(profile) => self.weightiest(rows, profile),
             None => Ok(vec![Vec::new(); rows.len()]),
         };
-        let reasons: Vec<_> = rows.par_chunks(TASK_ROWS).map(task).collect::<Result<_, _>>()?;
-        let both = self.recognises(rows).into_iter().zip(reasons.into_iter().flatten());
-        Ok(both.map(|(is_known, reasons)| Explanation { is_known, reasons }).collect())
+        let falls: Vec<_> = distinct.par_chunks(TASK_ROWS).map(task).collect::<Result<_, _>>()?;
+        let (falls, known) = (falls.concat(), self.recognises(&distinct));
+        let explain = |(&row, at): (&usize, usize)| {
+            Ok(Explanation { is_known: known[at], reasons: self.reasons(row, &falls[at])? })
+        };
+        rows.par_iter().zip(places).map(explain).collect()
     }
 
-    fn reasons(&self, rows: &[usize], profile: &'a Profile) -> Result<Vec<Vec<Reason<'a>>>, Error> {
-        let Model { encoder, classifier, .. } = self.model;
+    /// One of each set of `rows` that are the same once encoded, as most of a flood are, and the
+    /// place among those of each row.
+    fn distinct(&self, rows: &[usize]) -> (Vec<usize>, Vec<usize>) {
+        let (all, mut distinct, mut seen) = (self.features.rows(), Vec::new(), HashMap::new());
+        let place = |&row: &usize| {
+            let bits: &[u32] = bytemuck::cast_slice(all.numbers(row));
+            *seen.entry((bits, all.codes(row))).or_insert_with(|| {
+                distinct.push(row);
+                distinct.len() - 1
+            })
+        };
+        let places = rows.iter().map(place).collect();
+        (distinct, places)
+    }
+
+    fn reasons(&self, row: usize, falls: &[Fall]) -> Result<Vec<Reason<'a>>, Error> {
+        let Model { encoder, profile: Some(profile), .. } = self.model else {
+            return Ok(Vec::new());
+        };
+        let features: Vec<usize> = falls.iter().map(|&(feature, _)| feature).collect();
+        let reason = |(&(at, weight), value): (&Fall, Cell)| Reason {
+            feature: encoder.feature_name(at),
+            value,
+            usual: &profile.usual[at],
+            weight,
+        };
+        Ok(falls.iter().zip(encoder.cells(self.table, row, &features)?).map(reason).collect())
+    }
+
+    fn weightiest(&self, rows: &[usize], profile: &Profile) -> Result<Vec<Vec<Fall>>, Error> {
+        let classifier = &self.model.classifier;
         let (mut numbers, mut codes) = (Vec::new(), Vec::new());
         let vary = |&row: &usize| {
             let row = self.features.rows().slice(row..row + 1);
@@ -109,15 +147,8 @@ impl<'a> Assessment<'a> {
             let mut falls: Vec<_> =
                 changed.into_iter().zip(margins.by_ref().map(|margin| own - margin)).collect();
             falls.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let (features, weights): (Vec<_>, Vec<_>) = falls.into_iter().take(REASONS).unzip();
-            let values = encoder.cells(self.table, row, &features)?;
-            let reason = |((at, weight), value): ((usize, f32), Cell)| Reason {
-                feature: encoder.feature_name(at),
-                value,
-                usual: &profile.usual[at],
-                weight,
-            };
-            all.push(features.into_iter().zip(weights).zip(values).map(reason).collect());
+            falls.truncate(REASONS);
+            all.push(falls);
         }
         Ok(all)
     }

@@ -102,8 +102,9 @@ fn the_duration_leaves_out_the_last_ack_and_sizes_pass_four_gigabytes() {
 
 #[test]
 fn each_kind_of_connection_has_its_time_out() {
+    type Packet<'a> = &'a dyn Fn(&mut Recording, i64);
     let dns = ends("10.0.0.9:40000", "10.0.0.2:53");
-    let kinds: [(i64, &dyn Fn(&mut Recording, i64)); 5] = [
+    let kinds: [(i64, Packet<'_>); 5] = [
         (5, &|recording, time| recording.tcp(time, web(), "S", [1, 0], 0)),
         (300, &|recording, time| recording.tcp(time, web(), "A", [1, 1], 5)),
         (10, &|recording, time| recording.udp(time, dns, 5)),

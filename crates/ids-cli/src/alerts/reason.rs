@@ -1,0 +1,49 @@
+//! The features that counted most in an alert.
+
+use std::fmt;
+
+use ids_data::{Cell, Usual};
+use serde::Serialize;
+
+use super::record::Record;
+use crate::text::plain_json;
+
+pub const FIELD: &str = "reasons";
+
+/// It owns its parts, since an incident outlasts the rows that it began with.
+#[derive(Serialize)]
+pub struct Reason {
+    feature: String,
+    value: Cell,
+    usual: Usual,
+}
+
+impl From<ids_detector::Reason<'_>> for Reason {
+    fn from(reason: ids_detector::Reason<'_>) -> Self {
+        Self { feature: reason.feature.into(), value: reason.value, usual: reason.usual.clone() }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is {} (usually {})", self.feature, self.value, self.usual)
+    }
+}
+
+/// A list of objects in JSON, and text in CSV.
+pub fn write(reasons: &[Reason], record: &mut Record<'_>) {
+    if record.is_csv || reasons.is_empty() {
+        write_as_text(reasons, record);
+    } else {
+        // Words and numbers always serialise.
+        record.bare(FIELD, plain_json(&serde_json::to_string(reasons).unwrap_or_default()));
+    }
+}
+
+pub fn write_as_text(reasons: &[Reason], record: &mut Record<'_>) {
+    if reasons.is_empty() {
+        record.absent(FIELD);
+    } else {
+        record.text(FIELD, &reasons.iter().map(Reason::to_string).collect::<Vec<_>>().join("; "));
+    }
+}

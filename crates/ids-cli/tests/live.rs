@@ -1,0 +1,381 @@
+//! Traffic through `ids detect`: files, live pipes, and the guide for defenders.
+#![cfg(test)]
+
+use std::fs;
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+
+use ids_core::Seed;
+use ids_flow::simulate::{Recording, SCANNER, SERVER, clean, scanned};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const HEADER: &str = "#separator \\x09\n#fields\tts\tuid\tid.orig_h\tid.orig_p\tid.resp_h\tid.resp_p\tproto\tconn_state\n";
+
+/// A row that the office's model has never seen the like of.
+fn odd_row(time: u32, uid: &str, source: &str) -> String {
+    format!("{time}\t{uid}\t{source}\t4000\t10.0.0.2\t31337\ttcp\tRSTOS0\n")
+}
+
+/// A folder with `clean.pcap`, `scan.pcap` and its `conn.log`, and `site.ids` trained on the first.
+struct Site(TempDir);
+
+impl Site {
+    fn new() -> Self {
+        let site = Self(tempfile::tempdir().unwrap());
+        site.write("clean.pcap", clean(Seed(1)).pcap());
+        site.write("scan.pcap", scanned(Seed(1)).pcap());
+        site.write("conn.log", site.run("flows scan.pcap", "").0);
+        site.run("train clean.pcap --normal-only -o site.ids", "");
+        site
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn start(&self, arguments: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ids"));
+        command.args(arguments.split(' ')).current_dir(self.0.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// Sends `input` in small pieces.
+    fn output(&self, arguments: &str, input: impl AsRef<[u8]>) -> Output {
+        let (mut child, input) = (self.start(arguments), input.as_ref());
+        let mut pipe = child.stdin.take().unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(move || input.chunks(997).try_for_each(|piece| pipe.write_all(piece)));
+            child.wait_with_output().unwrap()
+        })
+    }
+
+    /// Standard output and standard error of a command that succeeds.
+    #[track_caller]
+    fn run(&self, arguments: &str, input: impl AsRef<[u8]>) -> (String, String) {
+        texts(self.output(arguments, input), 0)
+    }
+
+    #[track_caller]
+    fn refusal(&self, arguments: &str) -> String {
+        texts(self.output(arguments, ""), 2).1
+    }
+
+    fn follow(&self, arguments: &str) -> Live {
+        let mut child = self.start(arguments);
+        Live { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
+    }
+}
+
+#[track_caller]
+fn texts(output: Output, code: i32) -> (String, String) {
+    let [out, notes] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert_eq!(output.status.code(), Some(code), "{notes}");
+    (out, notes)
+}
+
+fn objects(lines: &str) -> Vec<Value> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A command whose input stays open.
+struct Live {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Live {
+    fn send(&self, bytes: impl AsRef<[u8]>) {
+        self.child.stdin.as_ref().unwrap().write_all(bytes.as_ref()).unwrap();
+    }
+
+    fn answer(&mut self) -> Value {
+        serde_json::from_str(&self.lines.next().unwrap().unwrap()).unwrap()
+    }
+}
+
+#[test]
+fn a_pipe_gives_what_a_file_gives_and_a_log_what_its_capture_gives() {
+    let site = Site::new();
+    let verdicts = |lines: &str| -> Vec<Value> {
+        objects(lines)
+            .iter()
+            .map(|row| json!([row["row"], row["uid"], row["ts"], row["alert"]]))
+            .collect()
+    };
+    let expected = verdicts(&site.run("detect site.ids scan.pcap --all", "").0);
+    let log = fs::read(site.0.path().join("conn.log")).unwrap();
+    for (input, piped) in [("conn.log", vec![]), ("-", log)] {
+        let lines = site.run(&format!("detect site.ids {input} --all"), piped).0;
+        assert!(verdicts(&lines) == expected, "{input}");
+    }
+}
+
+#[test]
+fn a_scan_is_one_incident_with_all_of_its_alerts() {
+    let site = Site::new();
+    let of_scanner = |arguments: &str| -> Vec<Value> {
+        let lines = objects(&site.run(&format!("detect site.ids scan.pcap{arguments}"), "").0);
+        lines.into_iter().filter(|line| line["id.orig_h"] == SCANNER.to_string()).collect()
+    };
+    let (alerts, incidents) = (of_scanner(""), of_scanner(" --group 60"));
+    assert!(alerts.len() >= 190, "{}", alerts.len());
+    assert_eq!(
+        (&alerts[0]["kind"], alerts[0]["reasons"].as_array().unwrap().len()),
+        (&json!("novel"), 3)
+    );
+    assert!(alerts.iter().all(|alert| alert["p_value"].as_f64().unwrap() <= 0.01));
+    let [incident] = &incidents[..] else { panic!("{incidents:?}") };
+    assert_eq!(
+        json!([incident["count"], incident["ports"], incident["hosts"]]),
+        json!([alerts.len(), alerts.len(), 1])
+    );
+    assert!(incident["reasons"].is_array() && of_scanner(" --no-reasons")[0]["reasons"].is_null());
+}
+
+#[test]
+fn every_format_says_what_an_alert_resembles_how_rare_it_is_and_why() {
+    let site = Site::new();
+    site.write("labels.csv", format!("src,label\n{SCANNER},scan\n"));
+    site.run("train clean.pcap scan.pcap --labels labels.csv -o labelled.ids", "");
+    // The scan again, after an hour-long upload to a web server, which no training row is like.
+    let upload = "1736240000\tCup\t192.168.1.20\t4000\t203.0.113.1\t443\ttcp\tSF\t3600\t90000\t130000000\t45000\t2400000";
+    let counts = "\tduration\torig_pkts\torig_ip_bytes\tresp_pkts\tresp_ip_bytes";
+    site.write("upload.log", format!("{}{counts}\n{upload}\n", HEADER.trim_end()));
+    let written =
+        |flags: &str| site.run(&format!("detect labelled.ids upload.log conn.log {flags}"), "").0;
+
+    let alerts = objects(&written("--format jsonl"));
+    let (novel, known) = (&alerts[0], alerts.iter().find(|it| it["id.resp_p"] == 150).unwrap());
+    assert_eq!([&novel["uid"], &novel["kind"]], ["Cup", "novel"]);
+    assert_eq!([&known["class"], &known["kind"]], ["scan", "known"]);
+    assert!([novel, known].iter().all(|alert| alert["p_value"].as_f64().unwrap() <= 0.01));
+    let seen = json!({"duration": 3600.0, "orig_pkts": 9e4, "orig_ip_bytes": 1.3e8, "resp_pkts": 4.5e4, "resp_ip_bytes": 2.4e6});
+    let reasons = novel["reasons"].as_array().unwrap();
+    let is_size = |reason: &&Value| seen.get(reason["feature"].as_str().unwrap()).is_some();
+    let reason = reasons.iter().find(is_size).unwrap();
+    let (feature, value) = (reason["feature"].as_str().unwrap(), reason["value"].as_f64().unwrap());
+    assert!(reasons.len() == 3 && seen[feature] == value, "{novel}");
+    assert!(reason["usual"]["range"][1].as_f64().unwrap() < value / 100.0, "{novel}");
+
+    let sentence = format!("{feature} is {value} (usually ");
+    let p_value = novel["p_value"].to_string();
+    let kinds = [
+        ("csv", [format!(",{p_value},novel,"), ",known,".into()]),
+        ("eve", [format!(r#""p_value":{p_value},"kind":"novel""#), r#""kind":"known""#.into()]),
+        ("text", ["novel, nearest to scan  ".into(), "known scan  ".into()]),
+    ];
+    for (format, kinds) in kinds {
+        let lines = written(&format!("--format {format}"));
+        assert!(kinds.iter().chain([&sentence]).all(|part| lines.contains(part)), "{lines}");
+        assert!(format != "text" || lines.contains("  p 0.00"), "{lines}");
+    }
+}
+
+#[test]
+fn alerts_that_score_alike_keep_their_own_values() {
+    let site = Site::new();
+    let row =
+        |port: u32| odd_row(port, "C", &format!("::{port}")).replace("31337", &port.to_string());
+    site.write("odd.log", HEADER.to_owned() + &(7000..7050).map(row).collect::<String>());
+    let alerts = objects(&site.run("detect site.ids odd.log", "").0);
+    for alert in &alerts {
+        let mut reasons = alert["reasons"].as_array().unwrap().iter();
+        let port = reasons.find(|reason| reason["feature"] == "id.resp_p").unwrap();
+        assert_eq!(port["value"], alert["id.resp_p"].to_string());
+        assert_eq!(port["usual"]["values"][0], "443");
+    }
+    assert_eq!(alerts.len(), 50);
+}
+
+#[test]
+fn an_incident_ends_after_a_gap_in_the_traffic_s_own_time() {
+    let rows = [(100, "::1"), (101, "::2"), (150, "::1"), (20, "::1"), (211, "::1")];
+    let site = Site::new();
+    site.write(
+        "odd.log",
+        HEADER.to_owned() + &rows.map(|(time, source)| odd_row(time, "C", source)).concat(),
+    );
+    let incidents = objects(&site.run("detect site.ids odd.log --group 60", "").0);
+    let facts =
+        incidents.iter().map(|it| json!([it["incident"], it["count"], it["first"], it["last"]]));
+    assert_eq!(
+        facts.collect::<Value>(),
+        json!([[2, 1, 101.0, 101.0], [1, 3, 20.0, 150.0], [3, 1, 211.0, 211.0]])
+    );
+}
+
+#[test]
+fn a_quiet_pipe_holds_back_neither_an_incident_nor_a_timed_out_connection() {
+    let site = Site::new();
+    let mut log = site.follow("detect site.ids - --group 3600");
+    log.send(HEADER.to_owned() + &odd_row(100, "Ca", "::1"));
+    assert_eq!(log.answer()["count"], 1);
+    log.send(odd_row(101, "Cb", "::1"));
+    drop(log.child.stdin.take());
+    let update = log.answer();
+    assert_eq!([&update["incident"], &update["count"]], [1, 2]);
+
+    let mut packets = site.follow("detect site.ids - --all");
+    let (mut recording, ends) = (Recording::default(), [(SCANNER, 1).into(), (SERVER, 2).into()]);
+    recording.tcp(1_000_000, ends, "S", [1, 0], 0);
+    recording.udp(5_900_000, ends, 0);
+    packets.send(recording.pcap());
+    assert_eq!(packets.answer()["proto"], "tcp");
+    assert!(log.child.wait().unwrap().success() && packets.child.wait().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_scores_the_open_connections_and_prints_the_totals() {
+    let site = Site::new();
+    let mut live = site.follow("detect site.ids - --all");
+    let (mut recording, ends) = (Recording::default(), [(SCANNER, 1).into(), (SERVER, 2).into()]);
+    recording.udp(1_000_000, ends, 0);
+    recording.session(2_000_000, 10, ends, [1, 1]);
+    live.send(recording.pcap());
+    assert_eq!(live.answer()["proto"], "tcp");
+    let interrupt = format!("kill -INT {}", live.child.id());
+    assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+    assert_eq!(live.answer()["proto"], "udp");
+    let _still_open = live.child.stdin.take();
+    let notes = texts(live.child.wait_with_output().unwrap(), 0).1;
+    assert!(notes.contains("interrupted: ") && notes.ends_with(" in 2 rows\n"), "{notes}");
+}
+
+#[test]
+fn bad_lines_are_reported_and_keep_their_row_numbers() {
+    let site = Site::new();
+    site.write(
+        "sizes.csv",
+        "size,zone,label\n".to_owned() + &"1,a,normal\n900,b,flood\n".repeat(9),
+    );
+    site.run("train sizes.csv -o sizes.ids --model welm", "");
+    let (row, long) = (odd_row(1, "C", "::1"), "x".repeat(5 << 20));
+    let json = r#"{"ts":1,"id.orig_h":"::1","id.resp_h":"::2","id.resp_p":1,"proto":"tcp","conn_state":"S0"}"#;
+    let cases = [
+        ("site", format!("{HEADER}{row}cut\tshort\n{row}{long}\n{row}"), [1, 3, 5], "line 4: "),
+        (
+            "site",
+            format!("{}\n{json}\n{json}\n{}\n{json}\n", &json[9..], &json[..9]),
+            [2, 3, 5],
+            "line 1: ",
+        ),
+        ("sizes", "size,zone\n1,a\n9x,a\n2,a\n3,\"a\n4,a\n".to_owned(), [1, 3, 5], "line 3: "),
+    ];
+    for (model, text, rows, place) in cases {
+        site.write("input", &text);
+        for (input, piped) in [("input", ""), ("-", &*text)] {
+            let (lines, notes) = site.run(&format!("detect {model}.ids {input} --all"), piped);
+            assert_eq!(objects(&lines).iter().map(|line| &line["row"]).collect::<Vec<_>>(), rows);
+            assert!(notes.contains(place) && notes.ends_with("3 rows; 2 bad lines\n"), "{notes}");
+        }
+    }
+    site.write("input", format!("{HEADER}cut\tshort\n"));
+    assert!(site.refusal("detect site.ids input").contains("no line could be read"));
+}
+
+#[test]
+fn a_log_without_its_header_is_refused_while_the_pipe_is_still_open() {
+    let site = Site::new();
+    let mut live = site.follow("detect site.ids -");
+    live.send(odd_row(1, "Ca", "::1"));
+    let _still_open = live.child.stdin.take();
+    let notes = texts(live.child.wait_with_output().unwrap(), 2).1;
+    assert!(notes.contains("tail -n +1 -F conn.log"), "{notes}");
+}
+
+#[test]
+fn an_ignore_file_silences_and_counts() {
+    let site = Site::new();
+    let rows = ["10.0.0.1", "10.0.1.1", "10.0.0.9"].map(|source| odd_row(1, "C", source));
+    site.write("odd.log", HEADER.to_owned() + &rows.concat());
+    let class = objects(&site.run("detect site.ids odd.log", "").0)[0]["class"].clone();
+    site.write("noise", format!("src,port,class\n10.0.1.1,80\n10.0.0.0/24,31337,{class}\n"));
+    let (lines, notes) = site.run("detect site.ids odd.log --ignore-file noise", "");
+    assert_eq!(objects(&lines).iter().map(|line| &line["row"]).collect::<Vec<_>>(), [2]);
+    assert!(
+        notes.contains("line 3: silenced 2") && notes.contains("1 alert in 3 rows; 2 silenced")
+    );
+    for (rules, message) in [("class\nworm", "no class \"worm\""), ("src,note\n*,x", "every alert")]
+    {
+        site.write("noise", rules);
+        assert!(site.refusal("detect site.ids odd.log --ignore-file noise").contains(message));
+    }
+}
+
+#[test]
+fn eve_has_suricata_s_fields_and_the_published_community_id() {
+    let site = Site::new();
+    // The example in the Community ID's specification.
+    let row = "1700000000.5\tCa\t128.232.110.120\t34855\t66.35.250.204\t80\ttcp\tRSTOS0\n";
+    let event = &objects(&site.run("detect site.ids - --format eve", HEADER.to_owned() + row).0)[0];
+    let expected = json!({
+        "timestamp": "2023-11-14T22:13:20.500000+0000", "event_type": "alert", "proto": "TCP",
+        "src_ip": "128.232.110.120", "dest_port": 80, "community_id": "1:LQU9qZlK+B5F3KDmev6m5PMibrg=",
+    });
+    expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&event[key], value));
+    assert!(event["alert"]["signature_id"].is_u64() && event["ids"]["p_value"].is_f64(), "{event}");
+}
+
+#[test]
+fn text_from_traffic_stays_text() {
+    let (site, uid) = (Site::new(), "=A1,\"\u{1b}[2J\u{202e}");
+    let log = HEADER.to_owned() + &odd_row(1, uid, "::1") + &odd_row(2, "C", "\u{1b}[2J");
+    for format in ["text", "jsonl", "csv", "eve"] {
+        let (lines, notes) = site.run(&format!("detect site.ids - --format {format}"), &log);
+        assert!(!(lines.clone() + &notes).contains(['\u{1b}', '\u{202e}']), "{lines}{notes}");
+        match format {
+            "jsonl" => assert_eq!(objects(&lines)[0]["uid"], uid),
+            "csv" => assert!(lines.contains(r#","'=A1,""\u001b[2J\u202e",::1,"#), "{lines}"),
+            _ => assert!(lines.contains("::1")),
+        }
+    }
+}
+
+#[test]
+fn a_budget_by_the_day_is_a_rate_of_the_training_traffic() {
+    let site = Site::new();
+    // One connection every 10 seconds is 8,640 a day. The pause of a week does not count.
+    let row = |at: u32| odd_row(10 * at + 604_800 * (at / 2000), "C", "::1");
+    site.write("steady.log", HEADER.to_owned() + &(0..4000).map(row).collect::<String>());
+    let notes = site.run("train steady.log --normal-only -o steady.ids", "").1;
+    assert!(notes.contains("about 86 false alerts a day"), "{notes}");
+    let notes =
+        site.run("train steady.log --normal-only -o steady.ids --false-alerts-per-day 432", "").1;
+    assert!(notes.contains("about 432 false alerts a day") && notes.contains("5%"), "{notes}");
+
+    let alerts =
+        |budget: &str| site.run(&format!("detect site.ids scan.pcap --false-{budget}"), "").0;
+    let counts = ["alerts-per-day 500", "alarm-rate 0.05", "alerts-per-day 20000"]
+        .map(|it| alerts(it).lines().count());
+    assert!(counts[0] < counts[1] && counts[1] < counts[2], "{counts:?}");
+
+    site.write("untimed.csv", "size\n".to_owned() + &"1\n2\n".repeat(200));
+    let refusal = site.refusal("train untimed.csv --normal-only -o x.ids --false-alerts-per-day 9");
+    assert!(refusal.contains("needs training rows that have times"), "{refusal}");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_guide_for_defenders_runs() {
+    // Stand-ins for the commands that build, listen to a network or never end.
+    const STAND_INS: &str = "cargo() { mkdir -p datasets/simulated; mv *.pcap datasets/simulated; }
+        tcpdump() { cat scan.pcap; }
+        tail() { command tail \"$1\" \"$2\" \"$4\"; }";
+    let guide = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/defenders.md");
+    let guide = fs::read_to_string(guide).unwrap();
+    let blocks = guide.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let commands: Vec<&str> = blocks.collect();
+    let script = format!(
+        "{STAND_INS}\nids() {{ \"$0\" \"$@\"; }}\n{}cat ids-eve.json",
+        commands.join("echo =====\n")
+    );
+    let (site, mut shell) = (Site::new(), Command::new("sh"));
+    shell.args(["-ec", &script, env!("CARGO_BIN_EXE_ids")]).current_dir(site.0.path());
+    let out = texts(shell.output().unwrap(), 0).0;
+    let names_scanner: Vec<bool> =
+        out.split("=====").map(|part| part.contains(&SCANNER.to_string())).collect();
+    assert_eq!(names_scanner, [false, false, true, true, true, false, true]);
+}
