@@ -1,42 +1,80 @@
-//! Races for the readers of Zeek's logs, on a log that is made here.
+//! Races for reading Zeek's logs and alerting on them, on a log that is made here.
 
 use std::fmt::Write;
+use std::ops::Range;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use ids_core::{Random, Seed};
-use ids_data::{Input, Purpose, ReadOptions, Reader};
+use ids_data::source::Setup;
+use ids_data::{DataError, Input};
+use ids_flow::Connections;
 use serde_json::{Value, json};
 
-use super::arena::{Arena, fastest};
+use super::arena::{Arena, fastest, percent};
+use super::elm::built_binary;
 
 const CONNECTIONS: usize = 400_000;
 
 pub fn zeek(arena: &mut Arena<'_>) -> Result<()> {
-    let (tsv, json) = logs()?;
-    let options = ReadOptions::default();
+    let (tsv, json) = logs(0..CONNECTIONS)?;
     for (name, text, peer) in
         [("TSV", tsv, "formats.zeek_tsv"), ("JSON", json, "formats.zeek_json")]
     {
         let path = arena.python.folder.join("conn.log");
         std::fs::write(&path, text)?;
-        let read = || Reader::new(&[Input::path(&path)], Purpose::Inspect(&options))?.read_all();
-        let (ours, table) = fastest(read)?;
+        let read = || {
+            let mut stream = Connections::open(&[Input::path(&path)], Setup::default())?;
+            let mut rows = 0;
+            while let Some((connections, _)) = stream.next_batch()? {
+                rows += connections.len();
+            }
+            Ok::<_, DataError>(rows)
+        };
+        let (ours, rows) = fastest(read)?;
         let theirs = arena.python.call(peer, json!({ "path": path }))?;
-        let rows = [table.len() as f64];
-        ensure!(table.len() == CONNECTIONS && theirs.values == rows, "a reader lost rows");
+        ensure!(rows == CONNECTIONS && theirs.values == [rows as f64], "a reader lost rows");
         let job = format!("Read 400,000 connections, Zeek {name}");
         arena.race(&job, ours, "pyarrow", theirs.seconds, 2.0);
     }
     Ok(())
 }
 
+/// `ids detect` with its defaults, reasons included, on traffic like that of its training.
+pub fn alerts(arena: &mut Arena<'_>) -> Result<()> {
+    const TRAINING: usize = 200_000;
+    const WATCHED: usize = 1_000_000;
+    let (binary, folder) = (built_binary()?, tempfile::tempdir_in(&arena.python.folder)?);
+    let ids = |arguments: &str| {
+        let mut command = Command::new(&binary);
+        command
+            .args(arguments.split(' '))
+            .arg(format!("--threads={}", rayon::current_num_threads()));
+        let output = command.current_dir(&folder).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(output.stdout)
+    };
+    std::fs::write(folder.path().join("conn.log"), logs(0..TRAINING)?.0)?;
+    ids("train conn.log --normal-only -o site.ids")?;
+    let (tsv, json) = logs(TRAINING..TRAINING + WATCHED)?;
+    for (name, text) in [("TSV", tsv), ("JSON", json)] {
+        std::fs::write(folder.path().join("conn.log"), text)?;
+        let (seconds, lines) = fastest(|| ids("detect site.ids conn.log"))?;
+        let share = lines.iter().filter(|&&byte| byte == b'\n').count() as f64 / WATCHED as f64;
+        let measured =
+            format!("{:.0} a second, {} alerts", WATCHED as f64 / seconds, percent(share));
+        arena.check(&format!("Zeek {name} to alerts, 1 million connections"), measured, "200000");
+    }
+    Ok(())
+}
+
 /// The same connections as Zeek writes them in each of its forms.
-fn logs() -> Result<(String, String)> {
-    let mut random = Seed(1).stream("conn.log");
+fn logs(rows: Range<usize>) -> Result<(String, String)> {
+    let mut random = Seed(rows.start as u64 + 1).stream("conn.log");
     let (mut tsv, mut json) = (String::new(), String::new());
-    for at in 0..CONNECTIONS {
+    for at in rows.clone() {
         let Value::Object(mut fields) = connection(at, &mut random) else { continue };
-        if at == 0 {
+        if at == rows.start {
             let names: Vec<&str> = fields.keys().map(String::as_str).collect();
             writeln!(tsv, "#separator \\x09\n#path\tconn\n#fields\t{}", names.join("\t"))?;
         }

@@ -24,6 +24,7 @@ const RACES: &[(&str, Race)] = &[
     ("train", elm::train),
     ("read", elm::read),
     ("zeek", formats::zeek),
+    ("alerts", formats::alerts),
     ("score", elm::score),
     ("precision", elm::precision),
     ("exact", kernel::exact),
