@@ -147,25 +147,26 @@ fn changing_a_named_feature_moves_the_score_more_than_changing_any_other() {
         let scores = model.score(&read(&format!("{}{},normal\n", csv(&[], 0), cells.join(","))));
         model.classifier().scale().margin(scores.unwrap().row(0))
     };
-    let cells = ["20.4", "19.5", "29", "20.3", "13", "27", "tcp"];
-    let table = read(&format!("{}{},worm\n", csv(&[], 0), cells.join(",")));
-    let assessment = model.assess(&table).unwrap();
-    let reasons = assessment.explain(&[0]).unwrap().remove(0).reasons;
-    let mut named: Vec<&str> = reasons.iter().map(|reason| reason.feature).collect();
-    named.sort_unstable();
-    assert_eq!(named, ["c", "e", "f"]);
-
-    let fall = |column: usize| {
-        let mut changed = cells;
-        changed[column] = if column < 6 { "20" } else { "udp" };
-        margin(&cells) - margin(&changed)
+    let columns = ["a", "b", "c", "d", "e", "f", "proto"];
+    let explain = |cells: [&str; 7], odd: [&str; 2]| {
+        let table = read(&format!("{}{},worm\n", csv(&[], 0), cells.join(",")));
+        let reasons = model.assess(&table).unwrap().explain(&[0]).unwrap().remove(0).reasons;
+        assert_eq!(reasons.len(), 3);
+        assert!(reasons[..2].iter().all(|reason| odd.contains(&reason.feature)), "{reasons:?}");
+        let fall = |column: usize| {
+            let mut changed = cells;
+            changed[column] = if column < 6 { "20" } else { "udp" };
+            (margin(&cells) - margin(&changed)).abs()
+        };
+        let (named, others): (Vec<_>, Vec<_>) = (0..7).partition(|&at| odd.contains(&columns[at]));
+        assert!(named.iter().all(|&at| others.iter().all(|&other| fall(at) > fall(other))));
+        let reason = reasons.iter().find(|reason| reason.feature == odd[0]).unwrap();
+        (reason.value.clone(), reason.usual.clone())
     };
-    let least = [2, 4, 5].map(fall).into_iter().fold(f32::MAX, f32::min);
-    assert!([0, 1, 3, 6].map(fall).iter().all(|other| other.abs() < least));
-
-    let reason = reasons.iter().find(|reason| reason.feature == "e").unwrap();
-    let Usual::Range(low, high) = *reason.usual else { panic!("a number has a range") };
-    assert_eq!(reason.value, Cell::Number(13.0));
+    explain(["28", "27", "20.3", "19.6", "20.2", "20.4", "tcp"], ["a", "b"]);
+    let (value, usual) = explain(["20.4", "19.5", "20.2", "20.3", "13", "27", "tcp"], ["e", "f"]);
+    let Usual::Range(low, high) = usual else { panic!("a number has a range") };
+    assert_eq!(value, Cell::Number(13.0));
     assert!((low - 18.04).abs() < 0.2 && (high - 21.96).abs() < 0.2, "{low} to {high}");
 }
 

@@ -5,7 +5,7 @@ use ids_core::{
     Classifier, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, blocks,
     ensure_memory,
 };
-use ids_linalg::{GramSums, Grouping, Matrix, WeightedRow};
+use ids_linalg::{Entries, GramSums, Grouping, Matrix, WeightedRow};
 use serde::{Deserialize, Serialize};
 
 use crate::growth::{History, gather, require_not_negative, target};
@@ -172,7 +172,7 @@ impl<'a> ScoredRows<'a> {
                     out[nodes..].copy_from_slice(&scores[rows[at].index * classes..][..classes]);
                 }
             };
-            sums.add(rows, fill, |_| Ok::<_, FitError>(()))?;
+            sums.add(rows, Entries::Exact, fill, |_| Ok::<_, FitError>(()))?;
         }
         if !sums.grams()[0].is_finite() {
             return Err(FitError::numerical("the hidden outputs overflowed; scale the features"));

@@ -1,5 +1,5 @@
 use ids_core::{FitError, Layout, Rows};
-use ids_linalg::{Matrix, Real, Update, View, ViewMut, multiply, vectorised};
+use ids_linalg::{Entries, Matrix, Real, Update, View, ViewMut, multiply, vectorised};
 use serde::{Deserialize, Serialize};
 
 /// An RBF node's exponent stops here, so that products of outputs never turn subnormal and slow.
@@ -18,6 +18,11 @@ pub trait Hidden: Send + Sync {
 
     /// Whether its parts fit together; see [`Classifier::is_consistent`](ids_core::Classifier).
     fn is_consistent(&self) -> bool;
+
+    /// Whether a pass may round its outputs.
+    fn entries(&self) -> Entries {
+        Entries::Exact
+    }
 
     /// Overwrites `out` with the outputs for `rows`, row after row, on this thread.
     fn write_outputs(&self, rows: Rows<'_>, out: &mut [Self::Real]);
@@ -149,6 +154,17 @@ impl<T: Real> Hidden for HiddenLayer<T> {
             && self.weights.rows() == self.layout.one_hot_width()
             && self.weights.cols() == self.nodes()
             && (self.activation != Activation::Rbf || self.centre_norms.len() == self.nodes())
+    }
+
+    /// An RBF node is bounded too, but may be tiny for nearly all rows.
+    fn entries(&self) -> Entries {
+        let is_single = size_of::<T>() == size_of::<f32>();
+        match self.activation {
+            Activation::Sigmoid | Activation::Tanh | Activation::Threshold if is_single => {
+                Entries::Roundable
+            }
+            _ => Entries::Exact,
+        }
     }
 
     fn write_outputs(&self, rows: Rows<'_>, out: &mut [T]) {

@@ -83,7 +83,7 @@ impl ClassSums {
                 let rows = block.rows().select(rows.iter().map(|row| row.index));
                 hidden.write_outputs(rows.rows(), out);
             };
-            sums.add(rows, fill, |done| stage.advance(done))?;
+            sums.add(rows, hidden.entries(), fill, |done| stage.advance(done))?;
         }
         Ok(Self { sums, weights, distinct, epsilon: H::Real::epsilon().into() })
     }

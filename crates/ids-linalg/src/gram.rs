@@ -4,12 +4,13 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Matrix, Real, Update, View, ViewMut, add_scaled, multiply_upper, vectorised};
+use crate::rounded::{self, RoundedBlock};
+use crate::{Matrix, Real, Update, View, add_scaled, multiply_upper, vectorised};
 
 /// Rows made at a time: few enough to be still in the cache when they are scaled and summed.
 const FILL_ROWS: usize = 96;
 /// Rows in one triangular product.
-const BLOCK_ROWS: usize = 512;
+const BLOCK_ROWS: usize = rounded::ROWS;
 /// Rows that a task sums in its own precision before they join the `f64` totals. More would
 /// lose digits in `f32`; fewer would spend the time on joining.
 const TASK_ROWS: usize = 2048;
@@ -33,6 +34,15 @@ impl Grouping {
     pub fn groups(self, classes: usize) -> usize {
         if self == Self::Pooled { 1 } else { classes }
     }
+}
+
+/// What a pass may do to the entries of its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entries {
+    /// Nothing.
+    Exact,
+    /// They lie between -1 and 1, and may move by up to 1/4094 where that is faster.
+    Roundable,
 }
 
 /// A row to add to [`GramSums`].
@@ -113,6 +123,7 @@ impl GramSums {
     pub fn add<T: Real, E>(
         &mut self,
         mut rows: Vec<WeightedRow>,
+        entries: Entries,
         fill: impl Fn(&[WeightedRow], &mut [T]) + Sync,
         mut done: impl FnMut(usize) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -125,7 +136,8 @@ impl GramSums {
 
         let (classes, width) = (self.column_sums.rows(), self.column_sums.cols());
         let at_once = rayon::current_num_threads().min(tasks.len()).max(1);
-        let mut partials: Vec<_> = (0..at_once).map(|_| Partial::new(width, classes)).collect();
+        let mut partials: Vec<_> =
+            (0..at_once).map(|_| Partial::new(width, classes, entries)).collect();
         for wave in tasks.chunks(at_once) {
             partials.par_iter_mut().zip(wave).for_each(|(partial, rows)| {
                 partial.group = group(&rows[0]);
@@ -165,41 +177,56 @@ struct Partial<T> {
     gram: Matrix<T>,
     column_sums: Matrix<f64>,
     block: Vec<T>,
+    rounded: Option<RoundedBlock>,
 }
 
 impl<T: Real> Partial<T> {
-    fn new(width: usize, classes: usize) -> Self {
+    fn new(width: usize, classes: usize, entries: Entries) -> Self {
         let (gram, column_sums) = (Matrix::zeros(width, width), Matrix::zeros(classes, width));
-        Self { group: 0, gram, column_sums, block: vec![T::zero(); BLOCK_ROWS * width] }
+        let rounded = (entries == Entries::Roundable).then(|| RoundedBlock::new(width)).flatten();
+        Self { group: 0, gram, column_sums, block: vec![T::zero(); BLOCK_ROWS * width], rounded }
     }
 
+    /// `rows` are in order of weight.
     fn sum(&mut self, rows: &[WeightedRow], fill: &impl Fn(&[WeightedRow], &mut [T])) {
         let width = self.gram.cols();
         self.column_sums.values_mut().fill(0.0);
         for (at, rows) in rows.chunks(BLOCK_ROWS).enumerate() {
-            let block = &mut self.block[..rows.len() * width];
-            for (rows, out) in
-                rows.chunks(FILL_ROWS).zip(block.chunks_mut(FILL_ROWS * width.max(1)))
-            {
-                fill(rows, out);
-                sum_and_scale(rows, out, &mut self.column_sums);
+            let weight = rows[0].weight;
+            // Scaled by unlike weights, the lighter rows would lose their digits to the rounding.
+            let mut rounded =
+                self.rounded.as_mut().filter(|_| rows[rows.len() - 1].weight == weight);
+            for (few, start) in rows.chunks(FILL_ROWS).zip((0..).step_by(FILL_ROWS)) {
+                let place = if rounded.is_some() { 0 } else { start * width };
+                let out = &mut self.block[place..][..few.len() * width];
+                fill(few, out);
+                rounded.iter_mut().for_each(|block| block.put(start, out));
+                sum_and_scale(few, out, rounded.is_none(), &mut self.column_sums);
             }
-            let block = View::new(block, rows.len(), width);
             let how = if at == 0 { Update::Replace } else { Update::Add };
-            let gram = ViewMut::new(self.gram.values_mut(), width, width);
-            multiply_upper(gram, how, block.transposed(), block);
+            if let Some(block) = rounded {
+                block.multiply(rows.len(), weight, how, self.gram.values_mut());
+            } else {
+                let block = View::new(&self.block[..rows.len() * width], rows.len(), width);
+                multiply_upper(self.gram.view_mut(), how, block.transposed(), block);
+            }
         }
     }
 }
 
-/// Adds each row to its class's sums, then scales it so that its square carries its weight.
-fn sum_and_scale<T: Real>(rows: &[WeightedRow], block: &mut [T], column_sums: &mut Matrix<f64>) {
+/// Adds each row to its class's sums. If it `scales`, a row's square then carries its weight.
+fn sum_and_scale<T: Real>(
+    rows: &[WeightedRow],
+    block: &mut [T],
+    scales: bool,
+    column_sums: &mut Matrix<f64>,
+) {
     vectorised(
         #[inline(always)]
         || {
             for (row, entries) in rows.iter().zip(block.chunks_exact_mut(column_sums.cols())) {
                 add_widened(column_sums.row_mut(row.class), row.weight, entries);
-                if row.weight != 1.0 {
+                if scales && row.weight != 1.0 {
                     let root = T::from_f64(row.weight.sqrt());
                     entries.iter_mut().for_each(|entry| *entry *= root);
                 }

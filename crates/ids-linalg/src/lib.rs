@@ -9,11 +9,12 @@ mod packed;
 mod product;
 mod real;
 mod recursive;
+mod rounded;
 mod solve;
 mod vector;
 
 pub use cholesky::Cholesky;
-pub use gram::{GramSums, Grouping, WeightedRow};
+pub use gram::{Entries, GramSums, Grouping, WeightedRow};
 pub use independent::pick_independent;
 pub use leverage::Leverage;
 pub use matrix::{Matrix, View, ViewMut};

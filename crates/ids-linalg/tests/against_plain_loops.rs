@@ -57,7 +57,12 @@ fn an_upper_product_leaves_the_lower_triangle_alone() {
     assert_close(&out, &expected, 1e-12);
 }
 
-fn gram_sums<T: Real>(tall: &Matrix<f64>, rows: &[WeightedRow], grouping: Grouping) -> GramSums {
+fn gram_sums<T: Real>(
+    tall: &Matrix<f64>,
+    rows: &[WeightedRow],
+    grouping: Grouping,
+    entries: Entries,
+) -> GramSums {
     let tall = tall.cast::<T>();
     let fill = |rows: &[WeightedRow], out: &mut [T]| {
         for (row, out) in rows.iter().zip(out.chunks_mut(tall.cols())) {
@@ -65,7 +70,7 @@ fn gram_sums<T: Real>(tall: &Matrix<f64>, rows: &[WeightedRow], grouping: Groupi
         }
     };
     let mut sums = GramSums::new(tall.cols(), 3, grouping);
-    let Ok(()) = sums.add(rows.to_vec(), fill, |_| Ok::<_, Infallible>(()));
+    let Ok(()) = sums.add(rows.to_vec(), entries, fill, |_| Ok::<_, Infallible>(()));
     sums
 }
 
@@ -87,9 +92,16 @@ fn the_pass_matches_plain_sums_at_any_thread_count() {
                 });
             }
         }
-        let single = with_threads(1, || gram_sums::<f32>(&tall, &rows, grouping));
-        assert_eq!(single, with_threads(3, || gram_sums::<f32>(&tall, &rows, grouping)));
-        for (sums, epsilon) in [(single, 2e-3), (gram_sums::<f64>(&tall, &rows, grouping), 1e-9)] {
+        let single = |entries| {
+            let sums = || gram_sums::<f32>(&tall, &rows, grouping, entries);
+            assert_eq!(with_threads(1, sums), with_threads(3, sums));
+            sums()
+        };
+        let double = gram_sums::<f64>(&tall, &rows, grouping, Entries::Exact);
+        // Rounding errors of 1.4e-4, times weights near 2, over 9,000 rows: 0.025 is typical.
+        let cases =
+            [(single(Entries::Exact), 2e-3), (single(Entries::Roundable), 0.12), (double, 1e-9)];
+        for (sums, epsilon) in cases {
             assert_close(sums.column_sums(), &column_sums, epsilon);
             sums.grams().iter().zip(&grams).for_each(|(a, b)| assert_close(a, b, epsilon));
         }

@@ -30,16 +30,16 @@ pub fn fit(arena: &mut Arena<'_>) -> Result<()> {
     let weighted = time(Elm { hidden: NODES, ..Elm::weighted() })?;
     let settings = json!({ "nodes": NODES, "ridge": RIDGE });
     let hpelm = arena.python.call("elm.fit_hpelm", settings.clone())?.seconds;
-    arena.race(JOB, ours, "hpelm, f32", hpelm, 3.0);
+    arena.race(JOB, ours, "hpelm, f32", hpelm, 5.0);
     let numpy = arena.python.call("elm.fit_numpy", settings)?.seconds;
-    arena.race(JOB, ours, "hand-blocked NumPy, f32", numpy, 1.4);
+    arena.race(JOB, ours, "hand-blocked NumPy, f32", numpy, 2.0);
 
     // Only the products that the fit cannot do without count: half of HᵀH, and the numbers' XW.
     let operations =
         (arena.train.len() * NODES * (NODES + 1 + 2 * arena.train.layout().numbers())) as f64;
     let rate = product_rate(arena)?;
     let share = format!("{} of {:.0} GFLOP/s", percent(operations / ours / rate), rate / 1e9);
-    arena.check("That fit, as a share of the f32 matrix-product rate", share, "70%");
+    arena.check("That fit, as a share of the f32 matrix-product rate", share, "85%");
     for (name, seconds) in [("elm", automatic), ("welm", weighted)] {
         let cost = format!("{:.0} ms more", 1e3 * (seconds - ours));
         arena.check(&format!("That fit as `{name}` with the automatic ridge"), cost, "");

@@ -2,6 +2,7 @@
 
 mod arena;
 mod baselines;
+mod detector;
 mod elm;
 mod formats;
 mod kernel;
@@ -27,6 +28,7 @@ const RACES: &[(&str, Race)] = &[
     ("alerts", formats::alerts),
     ("score", elm::score),
     ("precision", elm::precision),
+    ("detector", detector::detector),
     ("exact", kernel::exact),
     ("landmarks", kernel::landmarks),
     ("tuners", kernel::tuners),

@@ -1,7 +1,7 @@
 //! Finds the features that depend on others (Abirami, Pandita and Rustagi 2019).
 
 use ids_core::Samples;
-use ids_linalg::{GramSums, Grouping, Matrix, WeightedRow, add_scaled};
+use ids_linalg::{Entries, GramSums, Grouping, Matrix, WeightedRow, add_scaled};
 
 use super::{Encoded, TASK_ROWS};
 use crate::DataError;
@@ -49,7 +49,7 @@ fn sums(encoded: &Encoded<'_>) -> Result<GramSums, DataError> {
             let numbers = rows.iter().flat_map(|row| block.rows().numbers(row.index));
             out.iter_mut().zip(numbers).for_each(|(out, &x)| *out = x.into());
         };
-        sums.add(rows.collect(), fill, |_| Ok::<_, DataError>(()))?;
+        sums.add(rows.collect(), Entries::Exact, fill, |_| Ok::<_, DataError>(()))?;
     }
     Ok(sums)
 }
