@@ -13,7 +13,7 @@ const ROWS: [&[&str]; 7] = [
     &["ids-kernel"],
     &["ids-detector"],
     &["ids-eval"],
-    &["ids-cli", "ids-py", "xtask"],
+    &["ids-cli", "ids-py", "ids-fuzz", "xtask"],
 ];
 
 /// Libraries that only some crates may use.
@@ -25,7 +25,10 @@ const CONFINED: [(&str, &[&str]); 7] = [
     ("clap", ROWS[6]),
     ("indicatif", ROWS[6]),
     // Those that learn must not know files.
-    ("ids-data", &["ids-flow", "ids-detector", "ids-eval", "ids-cli", "ids-py", "xtask"]),
+    (
+        "ids-data",
+        &["ids-flow", "ids-detector", "ids-eval", "ids-cli", "ids-py", "ids-fuzz", "xtask"],
+    ),
 ];
 
 #[test]

@@ -80,7 +80,7 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
         tier: if args.full { Tier::Full } else { Tier::Quick },
         journal: journal.as_deref(),
     };
-    let spool = scores.as_ref().map(|_| tempfile::tempfile()).transpose()?;
+    let spool = scores.as_ref().map(|_| tempfile::tempfile().map_err(unspooled)).transpose()?;
     let mut console = Console { spool: spool.map(BufWriter::new) };
     let mut figures = experiment.run(&bench, &mut console)?;
     figures.provenance.command = command_line();
@@ -98,7 +98,7 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
         report.save_report(&experiment, &figures)?;
     }
     if let (Some(scores), Some(spool)) = (scores, console.spool) {
-        let mut spool = spool.into_inner()?;
+        let mut spool = spool.into_inner().map_err(|failure| unspooled(failure.into_error()))?;
         spool.rewind()?;
         scores.save(io::Read::chain(SCORES_HEADER.as_bytes(), spool))?;
     }
@@ -113,6 +113,12 @@ fn read_experiment(file: &Path) -> Result<Experiment> {
     read().map_err(|error: anyhow::Error| anyhow!("{}: {error}", file.display()))
 }
 
+fn unspooled(cause: io::Error) -> io::Error {
+    io::Error::other(format!(
+        "cannot keep the scores in a temporary file (TMPDIR says where): {cause}"
+    ))
+}
+
 /// Shows progress, and gathers the scores of each row if they are wanted.
 struct Console {
     spool: Option<BufWriter<File>>,
@@ -124,7 +130,7 @@ impl Watcher for Console {
     }
 
     fn scored(&mut self, scored: &Scored<'_>) -> io::Result<()> {
-        self.spool.as_mut().map_or(Ok(()), |spool| write_scores(scored, spool))
+        self.spool.as_mut().map_or(Ok(()), |spool| write_scores(scored, spool)).map_err(unspooled)
     }
 
     fn note(&mut self, text: &str) {

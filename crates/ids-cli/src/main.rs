@@ -4,29 +4,34 @@ mod alerts;
 mod bad_lines;
 mod budget;
 mod compare;
+mod completions;
 mod data;
 mod detect;
 mod eval;
+mod examples;
 mod flows;
 mod inspect;
 mod merge;
 mod models;
 mod output;
 mod progress;
+mod stdout;
 mod text;
 mod train;
 mod update;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use ids_detector::Registry;
+
+use crate::stdout::{Stdout, is_closed_pipe};
 
 /// Intrusion detection with extreme learning machines
 #[derive(Parser)]
-#[command(name = "ids", version, after_help = EXAMPLES)]
+#[command(name = "ids", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -34,12 +39,6 @@ struct Cli {
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
-
-const EXAMPLES: &str = "\
-Examples:
-  ids train KDDTrain+.txt -o model.ids
-  ids eval model.ids KDDTest+.txt
-  zcat flows.csv.gz | ids detect model.ids -";
 
 #[derive(Subcommand)]
 enum Command {
@@ -61,10 +60,13 @@ enum Command {
     Inspect(inspect::Args),
     /// List the algorithms, with their settings and defaults
     Models,
+    /// Write a script that lets a shell complete commands and flags
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    let matches = examples::added_to(Cli::command()).get_matches();
+    match run(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -78,7 +80,7 @@ fn run(cli: Cli) -> Result<()> {
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
     }
-    let (registry, out) = (Registry::built_in(), &mut io::stdout().lock());
+    let (registry, out) = (Registry::built_in(), &mut Stdout::lock());
     match cli.command {
         Command::Train(args) => train::run(args, &registry),
         Command::Update(args) => update::run(args, &registry),
@@ -89,11 +91,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Flows(args) => flows::run(args, out),
         Command::Inspect(args) => inspect::run(args, &registry, out),
         Command::Models => models::run(&registry, out),
+        Command::Completions(args) => completions::run(args, Cli::command(), &registry, out),
     }?;
     Ok(out.flush()?)
-}
-
-/// `ids detect ... | head` is no failure.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

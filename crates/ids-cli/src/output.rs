@@ -1,12 +1,12 @@
 //! Reports and scores go to files, which never take the place of anything but their own kind.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use ids_detector::Replacement;
 use ids_eval::experiment::{Experiment, Figures, html_report};
-use tempfile::NamedTempFile;
 
 /// A place that is fit to be written to.
 #[derive(PartialEq)]
@@ -18,7 +18,6 @@ impl Output {
     pub fn claim(path: Option<&Path>, start: &str, inputs: &[PathBuf]) -> Result<Option<Self>> {
         let claim = |path: &Path| -> Result<Self> {
             ensure!(path.as_os_str() != "-", "this is saved to a file; give a file's name");
-            // Replace what a link points at, and not the link.
             let output = Self(fs::canonicalize(path).or_else(|_| std::path::absolute(path))?);
             let is_input = |input| fs::canonicalize(input).is_ok_and(|input| input == output.0);
             let is_ours = || {
@@ -31,7 +30,7 @@ impl Output {
                 !path.exists() || path.is_file() && is_ours() && !inputs.iter().any(is_input),
                 "saving would destroy what is there; choose another name"
             );
-            output.stage()?;
+            Replacement::begin(path)?;
             Ok(output)
         };
         path.map(|path| claim(path).map_err(|error| anyhow!("{}: {error}", path.display())))
@@ -39,26 +38,13 @@ impl Output {
     }
 
     /// Writes it in one step.
-    pub fn save(&self, mut content: impl Read) -> Result<()> {
-        let mut save = || {
-            let mut staged = self.stage()?;
-            if let Ok(old) = fs::metadata(&self.0) {
-                staged.as_file().set_permissions(old.permissions())?;
-            }
-            io::copy(&mut content, &mut staged)?;
-            staged.persist(&self.0).map(drop).map_err(io::Error::from)
-        };
-        save().map_err(|error| anyhow!("{}: {error}", self.0.display()))
+    pub fn save(&self, content: impl Read) -> Result<()> {
+        let saved = Replacement::begin(&self.0).and_then(|file| file.finish([content]));
+        saved.map_err(|error| anyhow!("{}: {error}", self.0.display()))
     }
 
     pub fn save_report(&self, experiment: &Experiment, figures: &Figures) -> Result<()> {
         self.save(html_report(&experiment.title, &[(experiment, figures)])?.as_bytes())
-    }
-
-    /// An empty file beside it, with the user's usual permissions.
-    fn stage(&self) -> io::Result<NamedTempFile> {
-        let folder = self.0.parent().unwrap_or(&self.0);
-        tempfile::Builder::new().prefix(".ids-").make_in(folder, |path| File::create_new(path))
     }
 }
 

@@ -53,6 +53,12 @@ pub struct Args {
 pub fn run(args: Args, registry: &Registry) -> Result<()> {
     let Args { ref data, ref labels, ref output, normal_only, .. } = args;
     if let Some(like) = &args.like {
+        ensure!(
+            !same_file::is_same_file(like, output).unwrap_or(false),
+            "{}: a shard has none of this model's rows, so saving it here would lose them; \
+             choose another name, or use `ids update`",
+            output.display()
+        );
         let lesson = Lesson { data, labels, normal_only, output };
         let model = load_updatable(like, registry)?;
         return lesson.teach(model, |model, table, run| model.shard(table, registry, run));

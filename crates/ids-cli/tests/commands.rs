@@ -142,7 +142,7 @@ fn bad_input_gives_one_message_and_leaves_the_model_alone() {
     let refusals = [
         ("train train.csv -o train.csv", "saving would destroy it"),
         ("train train.csv -o model.ids --label verdict", r#"no column "verdict""#),
-        ("train train.csv -o model.ids --set hidden=100000000", "lower hidden"),
+        ("train train.csv -o model.ids --set hidden=1000000", "lower hidden"),
         ("eval test.csv model.ids", "test.csv: this is not a model file"),
         ("detect model.ids absent.csv", "absent.csv: "),
     ];

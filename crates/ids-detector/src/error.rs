@@ -53,6 +53,14 @@ pub enum FileProblem {
     NotAModel,
     #[error("this is not a model file, and saving would destroy it; choose another name")]
     Occupied,
+    #[error("it is write-protected; choose another name, or make it writable")]
+    ReadOnly,
+    #[error("cannot write in its folder: {0}; choose another place")]
+    Folder(io::ErrorKind),
+    #[error("not saved, and any old file is as it was: {0}")]
+    NotSaved(io::Error),
+    #[error("a model must be a plain file, and this is a folder, a pipe or a device")]
+    NotAFile,
     #[error("the model file is damaged: {0}")]
     Damaged(String),
     #[error(

@@ -3,13 +3,12 @@
 //! Each section has its own checksum, so that a reader can pass over those that it does not need.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 
-use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Error, FileProblem};
+use crate::{Error, FileProblem, Replacement};
 
 /// The version of the container that this build writes, and the highest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
@@ -39,25 +38,12 @@ pub fn check_destination(path: &Path) -> Result<(), Error> {
     stage(path).map(drop).map_err(|problem| problem.at(path))
 }
 
-/// A new, empty file beside the real destination of `path`, and that destination.
-fn stage(path: &Path) -> Result<(NamedTempFile, PathBuf), FileProblem> {
-    let existing = fs::metadata(path).ok();
-    if existing
-        .as_ref()
-        .is_some_and(|old| !old.is_file() || (old.len() > 0 && !is_model_file(path)))
-    {
+fn stage(path: &Path) -> Result<Replacement, FileProblem> {
+    let is_other = |old: fs::Metadata| !old.is_file() || (old.len() > 0 && !is_model_file(path));
+    if fs::metadata(path).is_ok_and(is_other) {
         return Err(FileProblem::Occupied);
     }
-    // Replace what a link points at, and not the link.
-    let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = destination.parent().ok_or(FileProblem::Occupied)?;
-    // Opened in the ordinary way, so that it gets the user's usual permissions.
-    let staged =
-        tempfile::Builder::new().prefix(".ids-").make_in(folder, |path| File::create_new(path))?;
-    if let Some(old) = existing {
-        staged.as_file().set_permissions(old.permissions())?;
-    }
-    Ok((staged, destination))
+    Replacement::begin(path)
 }
 
 /// Replaces the file at `path` in one step: a crash leaves the old one or the new one, whole.
@@ -71,14 +57,7 @@ pub(crate) fn write(path: &Path, sections: &[(Tag, &[u8])]) -> Result<(), FilePr
         );
     }
     header.extend(xxh3_64(&header).to_le_bytes());
-
-    let (staged, destination) = stage(path)?;
-    let mut file = staged.as_file();
-    file.write_all(&header)?;
-    sections.iter().try_for_each(|(_, bytes)| file.write_all(bytes))?;
-    file.sync_all()?;
-    staged.persist(destination).map_err(io::Error::from)?;
-    Ok(())
+    stage(path)?.finish([&header[..]].into_iter().chain(sections.iter().map(|&(_, bytes)| bytes)))
 }
 
 /// A model file whose header has been checked.
@@ -96,6 +75,10 @@ struct Entry {
 
 impl Sections {
     pub fn open(path: &Path) -> Result<Self, FileProblem> {
+        // Opening a pipe may wait for ever.
+        if !fs::metadata(path)?.is_file() {
+            return Err(FileProblem::NotAFile);
+        }
         let mut file = File::open(path)?;
         if !is_model_file(path) {
             return Err(FileProblem::NotAModel);

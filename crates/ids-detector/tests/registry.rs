@@ -1,9 +1,13 @@
 //! What every algorithm gets by being listed, and settings by name.
 #![cfg(test)]
 
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use ids_baseline::{Forest, Logistic};
 use ids_core::conformance::{self, clusters, with_threads};
-use ids_core::{Classifier, Learner, Run, Seed};
+use ids_core::{Classifier, Learner, Progress, Run, Seed};
 use ids_data::simulate::{Part, kdd};
 use ids_data::{Encoding, Input, ReadOptions, Table};
 use ids_detector::{Model, Plain, Registry, Settings, Trainer, TwoStage};
@@ -70,6 +74,50 @@ fn every_algorithm_saves_the_same_bytes_at_any_thread_count_and_loads_whole() {
             (model.provenance(), model.findings())
         );
     }
+}
+
+/// Cancels a fit that a setting has made endless.
+#[derive(Default)]
+struct Impatience(AtomicUsize);
+
+impl Progress for Impatience {
+    fn begin(&self, _: &str, _: u64) {}
+
+    fn advance(&self, _: u64) -> ControlFlow<()> {
+        let is_patient = self.0.fetch_add(1, Ordering::Relaxed) < 100;
+        if is_patient { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+
+    fn end(&self) {}
+}
+
+#[test]
+fn any_absurd_setting_gives_an_error_or_a_model_that_loads() {
+    const ABSURD: [&str; 7] =
+        ["0", "-1", "1e-300", "1e300", "4294967295", "1000000000000", "18446744073709551615"];
+    let (registry, data) = (Registry::built_in(), clusters(120, 3, Seed(1)));
+    let (mut fitted, mut refused) = (0, 0);
+    for small in small_trainers() {
+        let mut usual = small.settings().clone();
+        if small.budget().is_some() {
+            usual.set("false_alarm_rate", 0.2.into());
+        }
+        for ((key, old), value) in usual.iter().flat_map(|it| ABSURD.map(|value| (it, value))) {
+            let change =
+                if old.is_array() { format!("{key}=[{value}]") } else { format!("{key}={value}") };
+            let settings = usual.overlaid(&Settings::parse([&change]).unwrap());
+            let Ok(trainer) = registry.trainer(small.name(), &settings) else { continue };
+            println!("{} {change}", small.name());
+            match trainer.fit(&data, &Run::new(0).watched_by(Arc::new(Impatience::default()))) {
+                Ok(model) => {
+                    registry.load(&model.record().unwrap()).unwrap().scores(data.rows()).unwrap();
+                    fitted += 1;
+                }
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(fitted > 50 && refused > 50, "{fitted} {refused}");
 }
 
 #[test]

@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::forward::ForwardFit;
 use crate::growth::{History, StopReason, gather, require_not_negative};
+use crate::nodes::check_hidden;
 use crate::{Activation, Elm, ElmModel, Hidden, Init, Network, NodeSource};
 
 /// Nodes that the first pass sums where a target may end the growth early. Each later pass sums
@@ -61,6 +62,7 @@ impl Learner for ErrorMinimisedElm {
     }
 
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<ElmModel, FitError> {
+        check_hidden(self.hidden)?;
         require_not_negative("target_error", self.target_error)?;
         require_not_negative("ridge", self.ridge)?;
         let supported = samples.len().checked_div(self.rows_per_node).unwrap_or(usize::MAX);

@@ -9,6 +9,7 @@ use ids_linalg::{Entries, GramSums, Grouping, Matrix, WeightedRow};
 use serde::{Deserialize, Serialize};
 
 use crate::growth::{History, gather, require_not_negative, target};
+use crate::nodes::check_hidden;
 use crate::{Activation, Elm, ElmModel, Hidden, HiddenLayer, Init, Network, NodeSource};
 
 /// Candidates in a round. More would spend the time on their Gram matrix, and fewer on passes.
@@ -65,7 +66,7 @@ impl IncrementalElm {
     }
 
     fn check(&self, samples: &dyn Samples) -> Result<(), FitError> {
-        FitError::require(self.hidden > 0, "hidden", self.hidden, "at least 1")?;
+        check_hidden(self.hidden)?;
         let candidates = self.candidates;
         FitError::require((1..=1000).contains(&candidates), "candidates", candidates, "1 to 1000")?;
         require_not_negative("target_error", self.target_error)?;

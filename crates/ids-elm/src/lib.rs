@@ -20,6 +20,10 @@ mod update;
 pub use dual::{leave_one_out_ridge, weighted_targets};
 pub use elm::{Elm, Precision};
 pub use error_minimised::ErrorMinimisedElm;
+// So that a project needs no other crate to fit, score and update.
+pub use ids_core::{
+    self, Classifier, Dataset, Features, FitError, Layout, Learner, Online, Run, Weighting,
+};
 pub use incremental::IncrementalElm;
 pub use layer::{Activation, Hidden, HiddenLayer};
 pub use network::{ElmModel, Network};

@@ -75,7 +75,7 @@ impl NodeSource {
 
     /// The next `nodes` nodes.
     pub fn draw(&mut self, nodes: usize) -> Result<HiddenLayer, FitError> {
-        FitError::require(nodes > 0, "hidden", nodes, "at least 1")?;
+        check_hidden(nodes)?;
         let width = self.layout.one_hot_width();
         ensure_memory(16.0 * width as f64 * nodes as f64, "lower hidden")?;
         let mut by_node = Matrix::zeros(nodes, width);
@@ -129,4 +129,9 @@ fn draw_sparse(
         let unseen = if feature < layout.numbers() { 0.0 } else { random.normal() };
         weights[columns].fill_with(|| (scale * (random.normal() - unseen)) as f32);
     }
+}
+
+/// A larger layer is a slip of the finger, even where there is the memory to begin on it.
+pub(crate) fn check_hidden(nodes: usize) -> Result<(), FitError> {
+    FitError::require((1..=1_000_000).contains(&nodes), "hidden", nodes, "from 1 to 1000000")
 }

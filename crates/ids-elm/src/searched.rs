@@ -8,6 +8,7 @@ use ids_linalg::{Grouping, Matrix};
 use ids_metaheur::{Bounds, OptimiserName, Search};
 use serde::{Deserialize, Serialize};
 
+use crate::nodes::check_hidden;
 use crate::{Activation, ClassSums, Elm, ElmModel, HiddenLayer, Network, Ridge, Solution};
 
 /// An optimiser searches the input weights and biases, and the winner is refitted on all rows.
@@ -77,7 +78,7 @@ impl SearchedElm {
 
     /// The best hidden layer that the optimiser finds.
     pub fn search(&self, samples: &dyn Samples, run: &Run) -> Result<HiddenLayer, FitError> {
-        FitError::require(self.hidden > 0, "hidden", self.hidden, "at least 1")?;
+        check_hidden(self.hidden)?;
         let is_range = self.range > 0.0 && (self.range as f32).is_finite();
         FitError::require(is_range, "range", self.range, "a number above 0")?;
         self.elm().check(samples)?;

@@ -62,18 +62,12 @@ impl Visitor for Cutter {
         self.send(Event::Raw { file: origin.name.clone(), is_live: origin.may_be_live })?;
         let mut stream = Stream::new(origin, bytes, self.buffer());
         while !stream.ended {
-            match stream.fill() {
-                Err(DataError::Io { cause, .. })
-                    if cause.kind() == io::ErrorKind::UnexpectedEof =>
-                {
-                    stream.ended = true;
-                    self.note(format!("{}: its packing is cut short", origin.name))?;
-                }
-                outcome => outcome?,
-            }
+            // The packets before a fault are still handed over.
+            let outcome = stream.fill();
             let buffer = std::mem::replace(&mut stream.buffer, self.buffer());
             let length = std::mem::take(&mut stream.length);
             self.send(Event::Chunk(Chunk { buffer, length, first_line: 0, lines: 0 }))?;
+            outcome?;
         }
         self.send(Event::RawEnd)
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use same_file::Handle;
 
 use super::companions::{is_companion, rotation_order};
 use super::formats::BINARY_FORMATS;
@@ -27,7 +28,14 @@ pub(super) struct Origin {
 
 impl Origin {
     pub fn failed(&self, cause: impl Into<io::Error>) -> DataError {
-        DataError::Io { file: self.name.clone(), cause: cause.into() }
+        let cause = match cause.into() {
+            // Each unpacker has its own words for it.
+            cause if cause.kind() == io::ErrorKind::UnexpectedEof => {
+                io::Error::new(cause.kind(), "it is cut short; fetch or pack it again")
+            }
+            cause => cause,
+        };
+        DataError::Io { file: self.name.clone(), cause }
     }
 }
 
@@ -53,6 +61,7 @@ pub(super) fn walk(
         let origin = Origin { name, is_found: false, may_be_live, binary_format: None, depth: 0 };
         match input {
             Input::Path(path) => walk.path(path, origin),
+            Input::Stdin if is_output(Handle::stdin()) => walk.refuse_output(&origin),
             Input::Stdin => walk.once("-".into(), origin, |walk, origin| {
                 walk.unpack(origin, &mut io::stdin(), None)
             }),
@@ -97,9 +106,21 @@ impl Walk<'_> {
                 return walk.visitor.skip(&origin.name, "it is not a plain file");
             }
             let file = File::open(path).map_err(|cause| origin.failed(cause))?;
+            if is_output(file.try_clone().and_then(Handle::from_file)) {
+                return walk.refuse_output(&origin);
+            }
             let origin = Origin { may_be_live: !kind.is_file(), ..origin };
             walk.unpack(origin, &mut &file, kind.is_file().then_some(&file))
         })
+    }
+
+    /// A program that reads what it writes does not end until the disk is full.
+    fn refuse_output(&mut self, origin: &Origin) -> Result<(), DataError> {
+        const REASON: &str = "standard output goes to it";
+        if origin.is_found {
+            return self.visitor.skip(&origin.name, REASON);
+        }
+        Err(origin.failed(io::Error::other(format!("{REASON}; send that to another file"))))
     }
 
     fn folder(&mut self, path: &Path, origin: &Origin) -> Result<(), DataError> {
@@ -179,14 +200,26 @@ impl Walk<'_> {
     }
 }
 
+/// Whether `input` is the plain file that standard output goes to. A terminal may well be both.
+fn is_output(input: io::Result<Handle>) -> bool {
+    input.is_ok_and(|input| {
+        input.as_file().metadata().is_ok_and(|kind| kind.is_file())
+            && Handle::stdout().is_ok_and(|output| output == input)
+    })
+}
+
 /// The bytes of `stream` as a file: `file`, or else a private temporary one.
 fn seekable(stream: &mut dyn Read, file: Option<&File>) -> io::Result<File> {
     let mut file = match file {
         Some(file) => file.try_clone()?,
         None => {
-            let mut copy = tempfile::tempfile()?;
-            io::copy(stream, &mut copy)?;
-            copy
+            let copy =
+                tempfile::tempfile().and_then(|mut copy| io::copy(stream, &mut copy).map(|_| copy));
+            copy.map_err(|cause| {
+                let step =
+                    format!("cannot copy it to a temporary file (TMPDIR says where): {cause}");
+                io::Error::new(cause.kind(), step)
+            })?
         }
     };
     file.rewind()?;
