@@ -4,10 +4,10 @@ use ids_core::{
     Classifier, FitError, Layout, Learner, NORMAL, Online, Part, RowWeights, Rows, Run, Samples,
     Scale, Traits, Updatable, Weighting,
 };
-use ids_linalg::{Grouping, Leverage, Matrix};
+use ids_linalg::{Grouping, Leverage, Matrix, solve_ridge};
 use serde::{Deserialize, Serialize};
 
-use crate::{Activation, ClassSums, Hidden, HiddenLayer, Init, Network, NodeSource, Ridge};
+use crate::{Activation, ClassSums, Hidden, HiddenLayer, Init, Network, NodeSource};
 
 /// The ridges, as shares of the mean squared output of a node. They follow the sums as these grow,
 /// so `f32` products stay good enough however many rows are learned.
@@ -19,7 +19,7 @@ const KNOWN_LEVERAGE: f32 = 30.0;
 const NORMAL_MARGIN: f32 = -2.0;
 
 /// Its best attack class leads the normal class by `margin × m + novelty × ln n`. Here `m` is that
-/// lead in a weighted ELM, and `n` is the row's leverage among normal rows, whose mean is one.
+/// lead in an ELM that weighs normal rows and attacks alike, and `n` is the row's leverage among normal rows, whose mean is one.
 ///
 /// From normal rows alone it learns `n`, and class 1 stands for any anomaly.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +36,7 @@ pub struct NoveltyElm {
 
 impl Default for NoveltyElm {
     fn default() -> Self {
-        Self { hidden: 512, init: Init::Sparse, margin: 1.0, novelty: 1.0 }
+        Self { hidden: 512, init: Init::Sparse, margin: 1.5, novelty: 1.0 }
     }
 }
 
@@ -81,22 +81,28 @@ impl NoveltyModel {
             let mean = gram.trace() / gram.rows() as f64;
             share * if mean > 0.0 { mean } else { 1.0 }
         };
-        let leverage = |is_normal: bool, share: f64| {
-            let counts =
-                |class: usize| weights[class] > 0.0 && (class == NORMAL as usize) == is_normal;
-            let classes = (0..weights.len()).filter(|&class| counts(class)).count() as f64;
-            let factor = |class| if counts(class) { 1.0 / (classes * weights[class]) } else { 0.0 };
-            (classes > 0.0).then(|| {
-                let gram = sums.weighted_gram(&(0..weights.len()).map(factor).collect::<Vec<_>>());
-                let ridge = ridge(&gram, share);
-                Leverage::new(gram, ridge).map_err(FitError::numerical)
+        // Normal rows weigh one in all, and so do attacks, in equal shares for their classes.
+        let attack_classes = weights[1..].iter().filter(|&&weight| weight > 0.0).count() as f64;
+        let factors = |normal: f64, attacks: f64| -> Vec<f64> {
+            let share = |class| if class == NORMAL { normal } else { attacks / attack_classes };
+            let factor = |(&weight, class)| if weight > 0.0 { share(class) / weight } else { 0.0 };
+            weights.iter().zip(0..).map(factor).collect()
+        };
+        let leverage = |factors: Vec<f64>, share: f64| {
+            factors.iter().any(|&factor| factor > 0.0).then(|| {
+                let gram = sums.weighted_gram(&factors);
+                Leverage::new(&gram, ridge(&gram, share)).map_err(FitError::numerical)
             })
         };
-        let (normal, attacks) =
-            rayon::join(|| leverage(true, NOVELTY_RIDGE), || leverage(false, CLASS_RIDGE));
-        let ridge = ridge(&sums.weighted_gram(&Weighting::W1.factors(weights)), CLASS_RIDGE);
-        let output = sums.solve(Weighting::W1, Ridge::Fixed(ridge))?.output;
-        let network = Network::new(layer, &output).among(weights);
+        let output = || {
+            let (gram, right) = sums.normal_equations(&factors(1.0, 1.0));
+            solve_ridge(&gram, ridge(&gram, CLASS_RIDGE), &right).map_err(FitError::numerical)
+        };
+        let (normal, (attacks, output)) = rayon::join(
+            || leverage(factors(1.0, 0.0), NOVELTY_RIDGE),
+            || rayon::join(|| leverage(factors(0.0, 1.0), CLASS_RIDGE), output),
+        );
+        let network = Network::new(layer, &output?).among(weights);
         Ok(Self { network, normal: normal.transpose()?, attacks: attacks.transpose()?, shares })
     }
 }

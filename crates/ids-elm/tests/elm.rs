@@ -233,7 +233,10 @@ fn the_novelty_elm_adds_the_log_of_leverage_to_the_weighted_margin() {
     let normal = inverse(&is_normal, 1e-4).unwrap();
     let leverages: Vec<f64> = known.iter().map(|h| form(&normal, h, h)).collect();
     let usual = dot(&leverages, &is_normal) / is_normal.iter().sum::<f64>();
-    let weights = plain_weights(&train, Weighting::W1);
+    // Under W1 each class has a third. Here the normal class has a half.
+    let weights = plain_weights(&train, Weighting::W1).into_iter().zip(&is_normal);
+    let weights: Vec<f64> =
+        weights.map(|(weight, normal)| 0.75 * weight * (1.0 + normal)).collect();
     let all = inverse(&weights, 1e-3).unwrap();
     let score = |h: &[f64], class: usize| -> f64 {
         let term = |row: usize| weights[row] * target(train.labels()[row], class) / 900.0;
@@ -243,7 +246,7 @@ fn the_novelty_elm_adds_the_log_of_leverage_to_the_weighted_margin() {
     let scores = model.scores(test.rows()).unwrap();
     for (row, h) in plain_outputs(&layer, test.rows()).iter().enumerate() {
         let margin = score(h, 1).max(score(h, 2)) - score(h, 0);
-        let expected = margin + (form(&normal, h, h) / usual).ln();
+        let expected = 1.5 * margin + (form(&normal, h, h) / usual).ln();
         let found = f64::from(model.scale().margin(scores.row(row)));
         assert_abs_diff_eq!(found, expected, epsilon = 0.02);
     }

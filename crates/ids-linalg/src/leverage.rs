@@ -15,11 +15,18 @@ pub struct Leverage {
 }
 
 impl Leverage {
-    /// For `gram`, the mean of `h hᵀ`, with a positive `ridge`.
-    pub fn new(mut gram: Matrix<f64>, ridge: f64) -> Result<Self, LinalgError> {
+    /// For `gram`, the mean of `h hᵀ`, with a positive `ridge`. The ridge is raised if it does not
+    /// cover the rounding of the sums, which adds up where rows are nearly copies.
+    pub fn new(gram: &Matrix<f64>, mut ridge: f64) -> Result<Self, LinalgError> {
         let width = gram.rows();
-        gram.add_to_diagonal(ridge);
-        let inverse = Cholesky::new(gram)?.inverse_factor();
+        let inverse = loop {
+            let mut ridged = gram.clone();
+            ridged.add_to_diagonal(ridge);
+            match Cholesky::new(ridged) {
+                Err(_) if ridge > 0.0 && ridge < gram.trace() => ridge *= 10.0,
+                outcome => break outcome?.inverse_factor(),
+            }
+        };
         // The mean is the trace of (G + λI)⁻¹G, which is that of I − λ(G + λI)⁻¹.
         let mean = width as f64 - ridge * dot(inverse.values(), inverse.values());
         let scale = mean.max(1.0).sqrt().recip();

@@ -200,8 +200,18 @@ fn leverage_is_the_quadratic_form_of_the_inverse_and_averages_one() {
         (0..rows.rows()).map(|row| solved[(row, row)]).collect()
     };
     let mean = forms(&known).iter().sum::<f64>() / 400.0;
-    let found = Leverage::new(gram.clone(), ridge).unwrap().of(others.cast().view());
+    let found = Leverage::new(&gram, ridge).unwrap().of(others.cast().view());
     for (found, form) in found.into_iter().zip(forms(&others)) {
         assert_relative_eq!(f64::from(found), form / mean, max_relative = 1e-4);
     }
+}
+
+#[test]
+fn leverage_outlasts_sums_that_rounding_has_left_indefinite() {
+    // Its eigenvalues are 2.001 along (1, 1), and -0.001 across.
+    let gram = Matrix::from_vec(2, 2, vec![1.0, 1.001, 1.001, 1.0]);
+    let rows = Matrix::from_vec(2, 2, vec![1.0, 1.0, 1.0, -1.0]);
+    let found = Leverage::new(&gram, 2e-4).unwrap().of(rows.view());
+    assert_relative_eq!(found[1] / found[0], 2003.0, max_relative = 1e-3);
+    assert!(Leverage::new(&Matrix::from_vec(1, 1, vec![f64::NAN]), 1.0).is_err());
 }
