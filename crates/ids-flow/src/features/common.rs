@@ -1,7 +1,8 @@
 //! The features that packets, Zeek and Suricata all give.
 //!
 //! Windows give counts and not shares. A window that has only just started then looks quiet, where
-//! "one of one connections went to a new port" would look like a scan.
+//! "one of one connections went to a new port" would look like a scan. For the same reason
+//! the windows by count tally only failures: anything else would be unusually low until they filled.
 
 use crate::window::{LastWindow, Mark, TimeWindow, fingerprint};
 use crate::{Connection, SECOND, Side, State, Word};
@@ -18,8 +19,8 @@ pub const NUMBERS: [&str; 18] = [
     "src_hosts_2s",
     "src_ports_2s",
     "src_failed_2s",
-    "src_hosts_100",
-    "src_ports_100",
+    "src_failed_hosts_100",
+    "src_failed_ports_100",
     "src_failed_100",
     "srv_conns_2s",
     "srv_sources_2s",
@@ -30,6 +31,9 @@ pub const CATEGORIES: [&str; 3] = ["id.resp_p", "proto", "conn_state"];
 
 /// Ethernet pads a smaller packet to this, and Suricata counts the padding.
 const LEAST_PACKET_BYTES: u64 = 46;
+
+/// The host and the port of every connection that did not fail, in the window of failures.
+const NO_TARGET: u64 = u64::MAX;
 
 #[derive(Debug)]
 pub struct Common {
@@ -63,7 +67,10 @@ impl Common {
 
         let by_source = Mark { group: source, values: [host, service], flags };
         let source_now = self.source_now.add(*start, &by_source);
-        let source_last = self.source_last.add(&by_source);
+        let values = if has_failed { by_source.values } else { [NO_TARGET; 2] };
+        let source_last = self.source_last.add(&Mark { values, ..by_source });
+        let has_others = source_last.count > source_last.flagged[0];
+        let failed_targets = source_last.distinct.map(|count| count - u32::from(has_others));
         let group = fingerprint((host, service));
         let server_now = self.server_now.add(*start, &Mark { group, values: [source], flags });
         let server_last = self.server_last.add(&Mark { group, values: [], flags });
@@ -82,8 +89,8 @@ impl Common {
             source_now.distinct[0] as f32,
             source_now.distinct[1] as f32,
             source_now.flagged[0] as f32,
-            source_last.distinct[0] as f32,
-            source_last.distinct[1] as f32,
+            failed_targets[0] as f32,
+            failed_targets[1] as f32,
             source_last.flagged[0] as f32,
             server_now.count as f32,
             server_now.distinct[0] as f32,

@@ -26,8 +26,8 @@ fn windows_count_as_worked_out_by_hand() {
         ("src_hosts_2s", [1, 1, 1, 2, 1, 2]),
         ("src_ports_2s", [1, 2, 1, 2, 1, 2]),
         ("src_failed_2s", [1, 1, 1, 2, 0, 3]),
-        ("src_hosts_100", [1, 1, 1, 2, 2, 2]),
-        ("src_ports_100", [1, 2, 1, 2, 2, 2]),
+        ("src_failed_hosts_100", [1, 1, 1, 2, 2, 2]),
+        ("src_failed_ports_100", [1, 1, 1, 1, 1, 1]),
         ("src_failed_100", [1, 1, 1, 2, 2, 3]),
         ("srv_conns_2s", [1, 1, 2, 1, 1, 3]),
         ("srv_sources_2s", [1, 1, 2, 1, 1, 2]),
@@ -49,7 +49,7 @@ fn a_scan_survives_any_order_of_its_log() {
     for seed in 0..5 {
         Seed(seed).stream("order").shuffle(&mut log);
         let columns = columns(&table(written(Format::Zeek, &log)));
-        for name in ["src_ports_2s", "src_ports_100"] {
+        for name in ["src_ports_2s", "src_failed_ports_100"] {
             let values = |scan: bool| {
                 let rows = log.iter().zip(&columns[name]);
                 rows.filter(move |(row, _)| is_scan(row) == scan).map(|(_, &value)| value)

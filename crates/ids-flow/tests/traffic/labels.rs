@@ -9,7 +9,7 @@ const START: i64 = 885_592_605 * SECOND;
 
 fn log() -> String {
     let rows = [
-        connection(START, "10.0.0.1:1784", "10.0.1.8:80", State::Sf),
+        connection(START, "10.0.0.1:1784", "10.0.1.8:80", State::S0),
         connection(START + 10 * SECOND, "10.0.0.1:1785", "10.0.1.8:6001", State::Rej),
         connection(START + 20 * SECOND, "10.0.1.8:20", "10.0.0.2:80", State::Sf),
         connection(START + 30 * SECOND, "[fd00::1]:9", "[fd00::2]:80", State::Sf),
@@ -56,7 +56,7 @@ fn the_first_line_that_matches_gives_the_label() {
 #[test]
 fn what_is_left_out_still_counts_in_the_windows() {
     let table = labelled("src_port,label\n1784,skip\n1,worm\n", &clean()).unwrap();
-    assert_eq!(columns(&table)["src_ports_100"], [2.0, 1.0, 1.0]);
+    assert_eq!(columns(&table)["src_failed_ports_100"], [2.0, 0.0, 0.0]);
     assert!(table.notes()[0].ends_with("no connection: 1, of which the first is line 3"));
 }
 
