@@ -108,14 +108,13 @@ fn splits_in_time_test_on_the_rows_that_they_name() {
             seeds = 1
             trial.t = {{ train = "log", duplicates_may_straddle = true, {split} }}
             model.m = {{ algorithm = "detector", normal_only = true, set.false_alarm_rate = 0.2 }}
-            table = [{{ title = "T", trial = "t", columns = {{ n = "classes.normal.support", a = "classes.scan.support" }} }}]"#
+            table = [{{ title = "T", trial = "t", always = ["attack"], columns = {{ n = "binary.false_alarms", a = "binary.detected" }} }}]"#
         );
         let figures = run_on(&toml, Tier::Quick, &|name| Input::bytes(name, &log)).unwrap();
         let json: serde_json::Value = serde_json::from_str(&figures.to_json().unwrap()).unwrap();
-        let rows = |class| {
-            json["metrics"][format!("t / m / classes.{class}.support")][0].as_f64().unwrap()
-        };
-        assert_eq!(["normal", "scan"].map(rows), expected, "{split}");
+        let flagged = |name| &json["metrics"][format!("t / always attack / binary.{name}")][0];
+        let flagged = ["false_alarms", "detected"].map(|name| flagged(name).as_f64().unwrap());
+        assert_eq!(flagged, expected, "{split}");
     }
 }
 

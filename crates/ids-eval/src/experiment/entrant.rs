@@ -144,7 +144,9 @@ impl Always {
 
     /// Its class, given the training rows of each. A tie goes to the lower class.
     pub fn verdict(self, class_rows: &[(String, usize)]) -> u32 {
-        let classes = usize::from(self == Self::Attack)..class_rows.len();
-        classes.rev().max_by_key(|&class| class_rows[class].1).map_or(NORMAL, |class| class as u32)
+        // Training may have held no attack, and then class 1 stands for any.
+        let first = NORMAL + u32::from(self == Self::Attack);
+        let classes = (first..class_rows.len() as u32).rev();
+        classes.max_by_key(|&class| class_rows[class as usize].1).unwrap_or(first)
     }
 }
