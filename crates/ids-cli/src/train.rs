@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -96,9 +97,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
     let model = train(&table, &encoding, &trainer, &watched_run(Seed(args.seed), ""))?;
     model.save(&args.output)?;
 
-    for (column, reason) in &table.recipe().ignored {
-        note(format_args!("left out {column:?}: {reason}"));
-    }
+    report_left_out(&table.recipe().ignored);
     Gaps::report_on(&table, &model.encoder().encode(&table)?);
     for (name, finding) in model.findings() {
         if let Some(text) = describe_finding(finding) {
@@ -118,4 +117,15 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
         args.output.display()
     ));
     Ok(())
+}
+
+/// A line for each reason.
+fn report_left_out(ignored: &[(String, String)]) {
+    let mut columns = BTreeMap::<&str, Vec<String>>::new();
+    for (column, reason) in ignored {
+        columns.entry(reason).or_default().push(format!("{column:?}"));
+    }
+    for (reason, columns) in columns {
+        note(format_args!("left out {}: {reason}", columns.join(", ")));
+    }
 }

@@ -175,18 +175,27 @@ fn every_format_says_what_an_alert_resembles_how_rare_it_is_and_why() {
 
 #[test]
 fn alerts_that_score_alike_keep_their_own_values() {
-    let site = Site::new();
-    let row =
-        |port: u32| odd_row(port, "C", &format!("::{port}")).replace("31337", &port.to_string());
-    site.write("odd.log", HEADER.to_owned() + &(7000..7050).map(row).collect::<String>());
+    // The model knows none of these states, and each row is alone in its windows.
+    let (site, states) = (Site::new(), ["RSTOS0", "SH", "S0", "REJ"]);
+    let row = |(at, state): (u32, &str)| {
+        let row = odd_row(100 * at, "C", &format!("::{at}"));
+        row.replace("RSTOS0", state).replace("31337", &(7000 + at).to_string())
+    };
+    site.write("odd.log", HEADER.to_owned() + &(1..).zip(states).map(row).collect::<String>());
     let alerts = objects(&site.run("detect site.ids odd.log", "").0);
-    for alert in &alerts {
-        let mut reasons = alert["reasons"].as_array().unwrap().iter();
-        let port = reasons.find(|reason| reason["feature"] == "id.resp_p").unwrap();
-        assert_eq!(port["value"], alert["id.resp_p"].to_string());
-        assert_eq!(port["usual"]["values"][0], "443");
+    assert_eq!(alerts.len(), states.len());
+    for (alert, state) in alerts.iter().zip(states) {
+        let reason = json!({"feature": "conn_state", "value": state, "usual": {"values": ["SF"]}});
+        assert!(alert["reasons"].as_array().unwrap().contains(&reason), "{alert}");
     }
-    assert_eq!(alerts.len(), 50);
+}
+
+#[test]
+fn a_stream_keeps_to_its_budget_while_its_windows_fill() {
+    let alerts = objects(&Site::new().run("detect site.ids scan.pcap", "").0);
+    let others = alerts.iter().filter(|alert| alert["id.orig_h"] != SCANNER.to_string()).count();
+    // 1% of the office's 698 connections is 7.
+    assert!(others <= 15, "{others}");
 }
 
 #[test]
@@ -344,7 +353,7 @@ fn a_budget_by_the_day_is_a_rate_of_the_training_traffic() {
     assert!(notes.contains("about 86 false alerts a day"), "{notes}");
     let notes =
         site.run("train steady.log --normal-only -o steady.ids --false-alerts-per-day 432", "").1;
-    assert!(notes.contains("about 432 false alerts a day") && notes.contains("5%"), "{notes}");
+    assert!(notes.contains("about 432 false alerts a day") && notes.contains("4.998%"), "{notes}");
 
     let alerts =
         |budget: &str| site.run(&format!("detect site.ids scan.pcap --false-{budget}"), "").0;
@@ -352,7 +361,7 @@ fn a_budget_by_the_day_is_a_rate_of_the_training_traffic() {
         .map(|it| alerts(it).lines().count());
     assert!(counts[0] < counts[1] && counts[1] < counts[2], "{counts:?}");
 
-    site.write("untimed.csv", "size\n".to_owned() + &"1\n2\n".repeat(200));
+    site.write("untimed.csv", "size,zone\n".to_owned() + &"1,a\n2,b\n".repeat(200));
     let refusal = site.refusal("train untimed.csv --normal-only -o x.ids --false-alerts-per-day 9");
     assert!(refusal.contains("needs training rows that have times"), "{refusal}");
 }

@@ -26,8 +26,26 @@ impl From<ids_detector::Reason<'_>> for Reason {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is {} (usually {})", self.feature, self.value, self.usual)
+        write!(f, "{} is ", self.feature)?;
+        match self.value {
+            Cell::Number(value) => write!(f, "{}", rounded(value)),
+            ref other => write!(f, "{other}"),
+        }?;
+        match self.usual {
+            Usual::Range(low, high) => {
+                write!(f, " (usually {})", Usual::Range(rounded(low), rounded(high)))
+            }
+            ref other => write!(f, " (usually {other})"),
+        }
     }
+}
+
+/// To three significant digits, but a count stays whole.
+fn rounded(number: f32) -> f32 {
+    if number.abs() >= 100.0 {
+        return number.round();
+    }
+    format!("{number:.2e}").parse().unwrap_or(number)
 }
 
 /// A list of objects in JSON, and text in CSV.

@@ -12,8 +12,9 @@ use crate::alerts::{Alert, Group};
 const MOST_OPEN: usize = 20_000;
 /// Hosts, and ports, that the open incidents tell apart in all. Beyond it their counts stand still.
 const MOST_TARGETS: usize = 2_000_000;
-/// How long a new incident on a pipe gathers alerts before it is first written.
-const FIRST_REPORT: Duration = Duration::from_millis(400);
+/// How long a new incident on a pipe gathers alerts before it is first written. With the half
+/// second for which a closed connection waits, that must stay well under one.
+const FIRST_REPORT: Duration = Duration::from_millis(200);
 /// How often the open incidents are looked through for those that are due.
 const ROUND: Duration = Duration::from_millis(80);
 
