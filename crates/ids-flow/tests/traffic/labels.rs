@@ -92,8 +92,8 @@ fn a_log_s_own_labels_are_read_finest_first() {
     let inputs = [Input::bytes("labelled", log().lines().map(label).collect::<String>())];
     let read = |inputs: &[Input], purpose| ids_flow::read(inputs, purpose, None);
     let (options, unlabelled) = (ReadOptions::default(), [Input::bytes("conn.log", log())]);
-    let site = crate::table(log());
-    for purpose in [Purpose::Train(&options), Purpose::Evaluate(site.recipe())] {
+    let site = ids_data::Recipe { normal_only: false, ..crate::table(log()).recipe().clone() };
+    for purpose in [Purpose::Train(&options), Purpose::Evaluate(&site)] {
         assert_eq!(labels(&read(&inputs, purpose).unwrap()), "Benign C&C Malicious Benign");
         assert!(read(&unlabelled, purpose).unwrap_err().to_string().contains("--labels FILE"));
     }
