@@ -90,7 +90,7 @@ fn prose(text: &str) -> Markup {
 
 fn table(sheet: &Sheet) -> Markup {
     let table = html! { table.figures {
-        thead { tr { @for heading in sheet.headings() { th scope="col" { (heading) } } } }
+        thead { tr { @for heading in sheet.headings() { th scope="col" { (heading.replace(" %", "\u{a0}%")) } } } }
         tbody { @for row in &sheet.rows { tr.claim[row.is_claim] {
             th scope="row" { (row.name) }
             @for cell in &row.cells {

@@ -129,7 +129,11 @@ impl<'a> TrialView<'a> {
         lines.sort_by(|a, b| a.0.cmp(b.0).then(b.2.total_cmp(&a.2)));
         let has_rows = lines.iter().all(|line| line.3);
         let is_long = lines.len() > 12 && self.models.len() <= 6;
-        let halves = lines.chunks(lines.len().div_ceil(if is_long { 2 } else { 1 }).max(1));
+        // The unseen attacks get a column of their own, if that leaves the two about as long.
+        let seen = lines.partition_point(|line| !line.0.starts_with("unseen"));
+        let is_even = (lines.len() / 3..=2 * lines.len() / 3).contains(&seen);
+        let middle = if is_even { seen } else { lines.len().div_ceil(2) };
+        let halves = if is_long { vec![&lines[..middle], &lines[middle..]] } else { vec![&lines[..]] };
         let tables = html! { .maps { @for half in halves { table.heat {
             thead { tr {
                 th { "Attack" } @if has_rows { th { "Rows" } }
