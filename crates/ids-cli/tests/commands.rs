@@ -9,6 +9,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use ids_core::Seed;
 use ids_data::simulate::{Part, kdd};
+use ids_detector::{Registry, Settings};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -222,5 +223,12 @@ fn inspect_tells_how_a_model_was_trained_and_ranks_tuned_features() {
 
 #[test]
 fn models_lists_every_setting() {
-    insta::assert_snapshot!(Desk::new().succeed("models"));
+    let (listed, registry) = (Desk::new().succeed("models"), Registry::built_in());
+    assert!(listed.starts_with("detector (the default): "), "{listed}");
+    assert!(listed.contains("\nelm: extreme learning machine\n    hidden=512 activation=tanh "));
+    for (name, algorithm) in registry.iter() {
+        let defaults = registry.trainer(name, &Settings::default()).unwrap();
+        let entry = format!(": {}\n    {}\n", algorithm.summary(), defaults.settings());
+        assert!(listed.contains(&entry), "{name}");
+    }
 }

@@ -133,7 +133,8 @@ impl<'a> TrialView<'a> {
         let seen = lines.partition_point(|line| !line.0.starts_with("unseen"));
         let is_even = (lines.len() / 3..=2 * lines.len() / 3).contains(&seen);
         let middle = if is_even { seen } else { lines.len().div_ceil(2) };
-        let halves = if is_long { vec![&lines[..middle], &lines[middle..]] } else { vec![&lines[..]] };
+        let halves =
+            if is_long { vec![&lines[..middle], &lines[middle..]] } else { vec![&lines[..]] };
         let tables = html! { .maps { @for half in halves { table.heat {
             thead { tr {
                 th { "Attack" } @if has_rows { th { "Rows" } }
