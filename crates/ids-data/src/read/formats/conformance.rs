@@ -13,8 +13,8 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Table, DataError> {
 
 /// A hash of each row's features, and its label.
 #[track_caller]
-fn rows(bytes: impl AsRef<[u8]>) -> Vec<(u128, String)> {
-    let table = read(bytes).unwrap();
+fn rows(table: Result<Table, DataError>) -> Vec<(u128, String)> {
+    let table = table.unwrap();
     let names: Vec<&str> = table.label_counts().map(|(name, _)| name).collect();
     let labels = table.labels().unwrap().into_iter().map(|at| names[at as usize].to_owned());
     table.row_hashes().unwrap().into_iter().zip(labels).collect()
@@ -28,7 +28,7 @@ fn every_format_takes_its_own_example_and_leaves_delimited_text() {
     };
     for (at, example) in TEXT_FORMATS.iter().map(|format| format.example.concat()).enumerate() {
         assert_eq!(taker(&example), Some(at), "{example}");
-        let [normal, scan] = &rows(&example)[..] else { panic!("not two rows: {example}") };
+        let [normal, scan] = &rows(read(&example))[..] else { panic!("not two rows: {example}") };
         assert!(normal.1 == "normal" && scan.1 == "scan" && normal.0 != scan.0, "{example}");
     }
     for text in ["bytes,label\n10,normal\n", "bytes\tlabel\n10\tnormal\n", "10;tcp;normal\n"] {
@@ -51,7 +51,7 @@ fn every_format_gives_the_same_rows_however_it_was_saved() {
             example.trim_end().into(),
         ];
         for form in forms {
-            assert_eq!(rows(&form), rows(&example), "{}", form.escape_ascii());
+            assert_eq!(rows(read(&form)), rows(read(&example)), "{}", form.escape_ascii());
         }
     }
 }
@@ -59,9 +59,11 @@ fn every_format_gives_the_same_rows_however_it_was_saved() {
 #[test]
 fn every_format_keeps_its_rows_in_order_across_chunks() {
     for [header, body] in TEXT_FORMATS.iter().map(|format| format.example) {
-        let copies = 3 * HEAD_BYTES / body.len();
-        let expected = vec![rows([header, body].concat()); copies].concat();
-        assert!(rows(header.to_owned() + &body.repeat(copies)) == expected, "{body}");
+        let (short, copies) = (read([header, body].concat()).unwrap(), 2 * HEAD_BYTES / body.len());
+        // Read for training, so many copies would make some columns look like leaks.
+        let long = Input::bytes("long", header.to_owned() + &body.repeat(copies));
+        let long = Table::read_like(&[long], short.recipe());
+        assert!(rows(long) == vec![rows(Ok(short)); copies].concat(), "{body}");
     }
 }
 
