@@ -33,14 +33,14 @@ def targets(labels: Array) -> Array:
     return signs
 
 
-def fastest(job: Callable[[], T]) -> tuple[float, T]:
+def fastest(job: Callable[[], T], seconds: float = SECONDS) -> tuple[float, T]:
     """The seconds of the fastest run of `job`, and its result."""
     times: list[float] = []
     while True:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)
-        if len(times) == RUNS or sum(times) > SECONDS:
+        if len(times) == RUNS or sum(times) > seconds:
             return min(times), result
 
 

@@ -1,8 +1,9 @@
 //! Columns that give the label away in a data set, and say nothing about new traffic. They are
 //! known by their names and by their first values.
 
-use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr};
+
+use foldhash::HashSet;
 
 use crate::names::{PROTOCOLS, category_key};
 use crate::read::{Columns, looks_numeric};
@@ -136,12 +137,16 @@ impl Leak {
 
     fn by_values(columns: &Columns, at: usize) -> Option<Self> {
         let sample = &columns.sample;
-        let distinct: BTreeSet<&str> = sample.values(at).collect();
+        let distinct: HashSet<&str> = sample.values(at).collect();
+        // Most columns are plain numbers, and wide tables would spend their time on these tests.
+        let is_text = |value: &str| fast_float2::parse::<f64, _>(value).is_err();
         if is_code(columns, at) {
             None
-        } else if sample.mostly(at, is_address) {
+        } else if sample.mostly(at, |value| is_text(value) && is_address(value)) {
             Some(Self::Address)
-        } else if sample.mostly(at, is_date) || are_epoch_times(&distinct) {
+        } else if sample.mostly(at, |value| is_text(value) && is_date(value))
+            || are_epoch_times(&distinct)
+        {
             Some(Self::Time)
         } else if sample.counts_up(at) && sample.rows() >= ENOUGH_ROWS {
             Some(Self::RowNumber)
@@ -228,7 +233,7 @@ fn is_date(value: &str) -> bool {
 }
 
 /// Seconds since 1970, or thousandths, millionths or billionths, all from 1998 to 2040.
-fn are_epoch_times(values: &BTreeSet<&str>) -> bool {
+fn are_epoch_times(values: &HashSet<&str>) -> bool {
     let is_in = |unit: f64, value: &str| {
         value.parse().is_ok_and(|time: f64| (8.8e8..2.2e9).contains(&(time / unit)))
     };

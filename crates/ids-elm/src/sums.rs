@@ -219,9 +219,9 @@ impl ClassSums {
         let mut total = Matrix::zeros(nodes, nodes);
         for (group, gram) in self.sums.grams().iter().enumerate() {
             let factor = self.group_factor(factors, group);
-            (0..nodes).for_each(|at| {
-                add_scaled(&mut total.row_mut(at)[at..], factor, &gram.row(at)[at..])
-            });
+            for at in (0..nodes).filter(|_| factor != 0.0) {
+                add_scaled(&mut total.row_mut(at)[at..], factor, &gram.row(at)[at..]);
+            }
         }
         total
     }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use comfy_table::Row;
 use comfy_table::presets::ASCII_MARKDOWN;
 use ids_core::{Dataset, Samples};
 use ids_data::{Encoder, Encoding, Input, ReadOptions, Table};
@@ -26,6 +27,7 @@ pub struct Arena<'a> {
     pub test: Dataset,
     races: Vec<[String; 6]>,
     checks: Vec<[String; 3]>,
+    tables: Vec<Vec<Vec<String>>>,
 }
 
 impl<'a> Arena<'a> {
@@ -42,6 +44,7 @@ impl<'a> Arena<'a> {
             test: test?,
             races: Vec::new(),
             checks: Vec::new(),
+            tables: Vec::new(),
         };
         arena.share("train", &arena.train)?;
         arena.share("test", &arena.test)?;
@@ -57,10 +60,6 @@ impl<'a> Arena<'a> {
 
     /// Records how many times as fast as `peer` we did `job`, beside the `goal` for that ratio.
     pub fn race(&mut self, job: &str, ours: f64, peer: &str, theirs: f64, goal: f64) {
-        let time = |seconds: f64| match seconds {
-            ..1.0 => format!("{:.1} ms", 1e3 * seconds),
-            _ => format!("{seconds:.2} s"),
-        };
         let ratio = theirs / ours;
         let goal = format!("{goal}x{}", if ratio < goal { ", missed" } else { "" });
         self.races.push([
@@ -78,16 +77,22 @@ impl<'a> Arena<'a> {
         self.checks.push([what.into(), measured, goal.into()]);
     }
 
+    /// Records a table of its own, whose first row is its header.
+    pub fn table(&mut self, rows: Vec<Vec<String>>) {
+        self.tables.push(rows);
+    }
+
     pub fn results(&self) -> Result<String> {
-        fn table<const N: usize>(header: [&str; N], rows: &[[String; N]]) -> String {
+        fn table(header: impl Into<Row>, rows: &[impl Into<Row> + Clone]) -> String {
             let mut table = comfy_table::Table::new();
             table.load_style(ASCII_MARKDOWN).set_header(header).add_rows(rows.to_vec());
             if rows.is_empty() { String::new() } else { format!("{table}\n\n") }
         }
         Ok(format!(
-            "{}{}{} threads; {}",
+            "{}{}{}{} threads; {}",
             table(["Job", "ids", "Peer", "Its time", "Ratio", "Goal"], &self.races),
             table(["Check", "Measured", "Goal"], &self.checks),
+            self.tables.iter().map(|rows| table(&rows[0], &rows[1..])).collect::<String>(),
             rayon::current_num_threads(),
             self.python.call("common.describe", json!({}))?.text
         ))
@@ -95,7 +100,13 @@ impl<'a> Arena<'a> {
 }
 
 /// The seconds of the fastest run of `job`, and its result.
-pub fn fastest<T, E: Into<anyhow::Error>>(
+pub fn fastest<T, E: Into<anyhow::Error>>(job: impl FnMut() -> Result<T, E>) -> Result<(f64, T)> {
+    fastest_within(SECONDS, job)
+}
+
+/// The same, with no further run after so many `seconds`.
+pub fn fastest_within<T, E: Into<anyhow::Error>>(
+    seconds: f64,
     mut job: impl FnMut() -> Result<T, E>,
 ) -> Result<(f64, T)> {
     let mut times = Vec::new();
@@ -103,9 +114,17 @@ pub fn fastest<T, E: Into<anyhow::Error>>(
         let start = Instant::now();
         let result = job().map_err(Into::into)?;
         times.push(start.elapsed().as_secs_f64());
-        if times.len() == RUNS || times.iter().sum::<f64>() > SECONDS {
+        if times.len() == RUNS || times.iter().sum::<f64>() > seconds {
             return Ok((times.into_iter().fold(f64::INFINITY, f64::min), result));
         }
+    }
+}
+
+pub fn time(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{:.1} µs", 1e6 * seconds),
+        ..1.0 => format!("{:.1} ms", 1e3 * seconds),
+        _ => format!("{seconds:.2} s"),
     }
 }
 

@@ -11,7 +11,7 @@ use ids_data::{DataError, Input};
 use ids_flow::Connections;
 use serde_json::{Value, json};
 
-use super::arena::{Arena, fastest, percent};
+use super::arena::{Arena, TRAIN_FILE, fastest, percent};
 use super::elm::built_binary;
 
 const CONNECTIONS: usize = 400_000;
@@ -127,4 +127,21 @@ fn connection(at: usize, random: &mut Random) -> Value {
         "resp_ip_bytes": received + 40 * (received / 1000),
         "tunnel_parents": null,
     })
+}
+
+/// KDDTrain+ in other formats. Ours is the whole command with the least of models, since this
+/// program is built without Parquet.
+pub fn saved(arena: &mut Arena<'_>) -> Result<()> {
+    let source = std::path::absolute(arena.store.fetch(TRAIN_FILE)?)?;
+    for name in ["kdd.csv", "kdd.csv.gz", "kdd.jsonl", "kdd.parquet"] {
+        let peer = json!({ "source": source, "name": name });
+        let theirs = arena.python.call("formats.save_and_read", peer)?.seconds;
+        let mut train = std::process::Command::new(super::elm::built_binary()?);
+        train.args(["train", name, "-o", "least.ids", "--model", "elm", "--set", "hidden=1"]);
+        train.current_dir(&arena.python.folder).stderr(std::process::Stdio::null());
+        let (ours, ()) = fastest(|| crate::succeed(&mut train))?;
+        let job = format!("`ids train` with one node, on KDDTrain+ as `{name}`");
+        arena.race(&job, ours, "pandas, reading alone", theirs, 1.0);
+    }
+    Ok(())
 }

@@ -10,6 +10,7 @@ mod online;
 mod packets;
 mod python;
 mod search;
+mod shapes;
 
 use anyhow::{Result, ensure};
 
@@ -26,6 +27,7 @@ const RACES: &[(&str, Race)] = &[
     ("read", elm::read),
     ("zeek", formats::zeek),
     ("alerts", formats::alerts),
+    ("formats", formats::saved),
     ("score", elm::score),
     ("precision", elm::precision),
     ("detector", detector::detector),
@@ -41,6 +43,9 @@ const RACES: &[(&str, Race)] = &[
     ("stream", online::stream),
     ("packets", packets::packets),
     ("flood", packets::flood),
+    ("shapes", shapes::shapes),
+    ("growth", shapes::growth),
+    ("start", shapes::start),
 ];
 
 #[derive(clap::Args)]

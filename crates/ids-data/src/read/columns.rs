@@ -22,7 +22,7 @@ pub(crate) struct Columns {
     pub is_log: bool,
     /// The known data set that it is.
     pub schema: Option<Arc<Schema>>,
-    pub sample: Sample,
+    pub sample: Arc<Sample>,
     places: HashMap<String, usize>,
 }
 

@@ -181,7 +181,7 @@ pub(super) fn recognise(
     section.is_ready |= is_broken || sample.rows() > 0;
     let values = (0..columns.names.len()).flat_map(|at| sample.values(at));
     section.decimal_mark = section.decimal_mark.given(values);
-    columns.sample = sample;
+    columns.sample = sample.into();
     Ok(section)
 }
 

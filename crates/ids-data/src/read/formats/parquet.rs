@@ -81,7 +81,7 @@ impl Parquet {
         if batch.iter().any(|cells| cells.ends.len() != rows + 1) {
             return Err(ParquetError::General("its columns differ in length".to_owned()));
         }
-        let mut text = Vec::new();
+        let mut text = Vec::with_capacity(batch.iter().map(|cells| cells.text.len() + rows).sum());
         for row in 0..rows {
             for cells in &batch {
                 text.extend_from_slice(&cells.text[cells.ends[row]..cells.ends[row + 1]]);
@@ -115,16 +115,20 @@ fn read_column(reader: &mut ColumnReader, column: &ColumnDescPtr, rows: usize) -
     match reader {
         BoolColumnReader(reader) => cells(reader, column, rows, |value, out| show(value, out)),
         Int32ColumnReader(reader) => cells(reader, column, rows, |&value, out| {
-            show(Field::convert_int32(column, value), out)
+            show_field(Field::convert_int32(column, value), out)
         }),
         Int64ColumnReader(reader) => {
-            cells(reader, column, rows, |value, out| show(long(value), out))
+            cells(reader, column, rows, |value, out| show_field(long(value), out))
         }
         Int96ColumnReader(reader) => cells(reader, column, rows, |&value, out| {
             show(Field::convert_int96(column, value), out)
         }),
-        FloatColumnReader(reader) => cells(reader, column, rows, |value, out| show(value, out)),
-        DoubleColumnReader(reader) => cells(reader, column, rows, |value, out| show(value, out)),
+        FloatColumnReader(reader) => {
+            cells(reader, column, rows, |&value, out| show_float(value, out))
+        }
+        DoubleColumnReader(reader) => {
+            cells(reader, column, rows, |&value, out| show_float(value, out))
+        }
         ByteArrayColumnReader(reader) => cells(reader, column, rows, bytes),
         FixedLenByteArrayColumnReader(reader) => {
             cells(reader, column, rows, |value, out| bytes(value, out))
@@ -154,6 +158,25 @@ fn cells<T: DataType>(
 
 fn show(value: impl Display, out: &mut Vec<u8>) -> Result<()> {
     Ok(write!(out, "{value}")?)
+}
+
+/// As [`show`], and several times as fast for whole numbers.
+#[inline]
+fn show_field(field: Field, out: &mut Vec<u8>) -> Result<()> {
+    let whole = match field {
+        Field::Int(whole) => whole.into(),
+        Field::Long(whole) => whole,
+        other => return show(other, out),
+    };
+    Ok(out.write_all(itoa::Buffer::new().format(whole).as_bytes())?)
+}
+
+#[inline]
+fn show_float(value: impl zmij::Float + Into<f64>, out: &mut Vec<u8>) -> Result<()> {
+    match value.into() as i64 {
+        whole if whole as f64 == value.into() => show_field(Field::Long(whole), out),
+        _ => Ok(out.write_all(zmij::Buffer::new().format(value).as_bytes())?),
+    }
 }
 
 fn quote(text: &[u8], out: &mut Vec<u8>) {
