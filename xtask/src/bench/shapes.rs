@@ -113,7 +113,7 @@ pub fn growth(arena: &mut Arena<'_>) -> Result<()> {
         let trainer = trainer(name)?;
         let fit = |data: &Dataset| fastest_within(SECONDS, || trainer.fit(data, &Run::new(1)));
         let ((few, _), (many, model)) = (fit(&short)?, fit(&long)?);
-        let alone = with_threads(1, || fit(&long))??.0;
+        let alone = with_threads(1, || fit(&long)).map_err(anyhow::Error::from_boxed)??.0;
         let one_by_one = || {
             (0..100).try_for_each(|row| model.scores(short.rows().slice(row..row + 1)).map(drop))
         };
