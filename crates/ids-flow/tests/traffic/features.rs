@@ -88,13 +88,11 @@ fn a_capture_and_its_logs_give_the_same_features_whole_or_rotated() {
 fn a_cut_capture_yields_what_it_has() {
     let capture = scanned(Seed(1)).pcap();
     let (whole, packed) = (table(&capture).len(), gzip(&capture));
-    for cut in [&capture[..capture.len() - 9], &packed[..packed.len() * 9 / 10]] {
-        let table = table(cut);
-        assert!(
-            table.len() > whole / 2
-                && table.notes().iter().any(|note| note.starts_with("traffic: "))
-        );
-    }
+    let cut = table(&capture[..capture.len() - 9]);
+    assert!(cut.len() > whole / 2 && cut.notes().iter().any(|note| note.starts_with("traffic: ")));
+    // Cut packing may hide any amount, so it is not trained on.
+    let refusal = read(&[Input::bytes("traffic", &packed[..packed.len() * 9 / 10])]).unwrap_err();
+    assert!(refusal.to_string().contains("cut short"), "{refusal}");
 }
 
 #[test]
