@@ -31,6 +31,8 @@ class Peer:
     def scores(self, rows: Array) -> tuple[list[Array], Array]:
         """The class margin and any novelty, and the likeliest attack class."""
         logits = np.asarray(self.trees.booster_.predict(rows, raw_score=True, num_threads=THREADS))
+        if logits.ndim == 1:
+            logits = np.column_stack([np.zeros_like(logits), logits])
         scores = [logits[:, 1:].max(1) - logits[:, 0]]
         if self.forest is not None:
             scores.append(-self.forest.score_samples(rows))

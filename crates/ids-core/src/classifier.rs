@@ -37,8 +37,10 @@ pub trait Classifier: Send + Sync {
         rows.expect_layout(self.layout())?;
         let classes = self.classes().max(1);
         let mut values = vec![0.0; rows.len() * classes];
-        values.par_chunks_mut(SCORING_ROWS * classes).enumerate().for_each(|(block, scores)| {
-            let start = block * SCORING_ROWS;
+        // Longer blocks let a large model stay in the cache, while there are enough to share out.
+        let step = SCORING_ROWS * (rows.len() / (16 * SCORING_ROWS)).clamp(1, 8);
+        values.par_chunks_mut(step * classes).enumerate().for_each(|(block, scores)| {
+            let start = block * step;
             self.score_block(rows.slice(start..start + scores.len() / classes), scores);
         });
         match values.iter().position(|score| !score.is_finite()) {

@@ -182,7 +182,9 @@ impl Features {
 
     /// Adds `rows`. It is a bug in the caller if they have another layout.
     pub fn extend(&mut self, rows: Rows<'_>) {
-        assert!(*rows.layout == self.layout, "rows of one layout");
+        // Not `==`, which calls `memcmp` for each row, and that is slow on an empty list.
+        let same_categories = rows.layout.categories().iter().eq(self.layout.categories());
+        assert!(same_categories && rows.layout.numbers() == self.layout.numbers(), "one layout");
         self.numbers.extend_from_slice(rows.numbers);
         self.codes.extend_from_slice(rows.codes);
     }

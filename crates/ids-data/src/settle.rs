@@ -1,7 +1,7 @@
 //! What only all the rows of a training table can tell: the type of a column that starts out
 //! empty, and which columns are the label under another name.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use crate::classes::is_normal;
 use crate::guards::{ENOUGH_ROWS, Leak, describes_traffic};
@@ -9,6 +9,7 @@ use crate::names::{column_key, label_key};
 use crate::schema::has;
 use crate::table::Cells;
 use crate::{DataError, Problem, ReadOptions, Table};
+use foldhash::HashMap;
 
 /// `table` with its final columns. `late_columns` are those that its first rows did not have.
 pub(crate) fn settle(
@@ -122,7 +123,7 @@ impl Suspect {
             feature,
             normal_value: None,
             attack_values: BTreeSet::new(),
-            by_label: HashMap::new(),
+            by_label: HashMap::default(),
         }
     }
 

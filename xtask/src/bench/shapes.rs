@@ -68,14 +68,14 @@ impl Shape {
     }
 }
 
-fn trainer(name: &str) -> Result<Trainer> {
+fn trainer(name: &str, given: &[&str]) -> Result<Trainer> {
     let changes: &[&str] = match name {
         // Fifty normal rows are too few for the default budget.
         "detector" => &["false_alarm_rate=0.05"],
         "kho-welm" | "foa-welm" => &["iterations=3"],
         _ => &[],
     };
-    Ok(Registry::built_in().trainer(name, &Settings::parse(changes)?)?)
+    Ok(Registry::built_in().trainer(name, &Settings::parse(changes.iter().chain(given))?)?)
 }
 
 /// The seconds to fit `data`, and to score it.
@@ -96,7 +96,13 @@ pub fn shapes(arena: &mut Arena<'_>) -> Result<()> {
         let peer = arena.python.call("shapes.run", json!({ "models": PEERED, "path": path }))?;
         let mut row = vec![name.to_owned(), format!("{:.1}", peer.seconds / reading)];
         for (model, theirs) in PEERED.into_iter().zip(peer.values.chunks(2)) {
-            let (fit, score) = seconds(&trainer(model)?, &data)?;
+            // The peers are given their ridge and width, and do not have to choose them.
+            let given: &[&str] = match model {
+                "elm" => &["ridge=1"],
+                "kelm" => &["ridge=1", "width=4"],
+                _ => &[],
+            };
+            let (fit, score) = seconds(&trainer(model, given)?, &data)?;
             row.push(format!("{:.1}, {:.1}", theirs[0] / fit, theirs[1] / score));
         }
         rows.push(row);
@@ -110,7 +116,7 @@ pub fn growth(arena: &mut Arena<'_>) -> Result<()> {
     let header = ["Model", "Fit 30,000 rows", "Against 3,000", "On one thread", "Score one row"];
     let mut rows = vec![header.map(String::from).to_vec()];
     for (name, _) in Registry::built_in().iter() {
-        let trainer = trainer(name)?;
+        let trainer = trainer(name, &[])?;
         let fit = |data: &Dataset| fastest_within(SECONDS, || trainer.fit(data, &Run::new(1)));
         let ((few, _), (many, model)) = (fit(&short)?, fit(&long)?);
         let alone = with_threads(1, || fit(&long)).map_err(anyhow::Error::from_boxed)??.0;

@@ -106,9 +106,10 @@ impl Classifier for KnnModel {
         let Voters { k, labels, weights, class_factors, .. } = &self.voters;
         let points = points(rows);
         let queries = points.chunks_exact(self.layout().features());
-        for (query, scores) in queries.zip(scores.chunks_exact_mut(self.classes())) {
-            let mut nearest = Nearest::new(*k as f64, weights);
-            self.index.search(query, &mut nearest);
+        let mut queries: Vec<_> =
+            queries.map(|query| (query, Nearest::new(*k as f64, weights))).collect();
+        self.index.search_all(&mut queries);
+        for ((_, nearest), scores) in queries.iter().zip(scores.chunks_exact_mut(self.classes())) {
             let mut votes = vec![0.0; scores.len()];
             nearest.for_each_vote(|row, places| {
                 let class = labels[row] as usize;

@@ -10,10 +10,13 @@ use crate::points::{BLOCK, Blocks, category_gap, points};
 const SAMPLE_ROWS: usize = 32;
 /// A split leaves at least one row in this many on each side, which bounds the depth.
 const MOST_UNEVEN: usize = 32;
+/// Queries of a block that show whether the tree helps the others.
+const TRIAL_QUERIES: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct KdTree {
     numbers: usize,
+    rows: usize,
     root: Node,
 }
 
@@ -35,11 +38,43 @@ impl KdTree {
     pub(super) fn new(rows: Rows<'_>) -> Self {
         let builder = Builder { layout: rows.layout(), points: points(rows) };
         let root = builder.node(&mut (0..rows.len()).collect::<Vec<_>>());
-        Self { numbers: rows.layout().numbers(), root }
+        Self { numbers: rows.layout().numbers(), rows: rows.len(), root }
     }
 
-    /// Offers `nearest` every row that could be a neighbour of `query`.
-    pub(super) fn search(&self, query: &[f32], nearest: &mut Nearest<'_>) {
+    /// Offers each of `queries` every row that could be its neighbour.
+    pub(super) fn search_all(&self, queries: &mut [(&[f32], Nearest<'_>)]) {
+        let (first, rest) = queries.split_at_mut(TRIAL_QUERIES.min(queries.len()));
+        let met: usize = first.iter_mut().map(|(query, nearest)| self.search(query, nearest)).sum();
+        if 2 * met > self.rows * first.len() {
+            self.scan(rest);
+        } else {
+            rest.iter_mut().for_each(|(query, nearest)| _ = self.search(query, nearest));
+        }
+    }
+
+    /// Where rows do not clump, the boxes rule out little. Then each leaf is loaded once for all.
+    fn scan(&self, queries: &mut [(&[f32], Nearest<'_>)]) {
+        let mut pending = vec![&self.root];
+        vectorised(
+            #[inline(always)]
+            || {
+                while let Some(node) = pending.pop() {
+                    match &node.content {
+                        Content::Split(children) => pending.extend(&**children),
+                        Content::Leaf { points, rows } => {
+                            for (query, nearest) in &mut *queries {
+                                nearest.offer(&points.distances(0, query), rows);
+                            }
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// It returns how many rows it had to measure.
+    fn search(&self, query: &[f32], nearest: &mut Nearest<'_>) -> usize {
+        let mut met = 0;
         // A box and a row add their terms in different orders, so their sums may round apart.
         let slack = 1.0 - 2.0 * query.len() as f32 * f32::EPSILON;
         let mut excess = vec![0.0; self.numbers];
@@ -53,6 +88,7 @@ impl KdTree {
                         _ if gap * slack > nearest.radius() => {}
                         Content::Leaf { points, rows } => {
                             nearest.offer(&points.distances(0, query), rows);
+                            met += rows.len();
                         }
                         Content::Split(children) => {
                             let [left, right] = &**children;
@@ -69,6 +105,7 @@ impl KdTree {
                 }
             },
         );
+        met
     }
 }
 

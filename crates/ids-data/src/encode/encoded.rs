@@ -1,7 +1,8 @@
 use std::borrow::Cow;
-use std::collections::HashMap;
+
 use std::ops::Range;
 
+use foldhash::HashMap;
 use ids_core::{Dataset, Features, FitError, Layout, Samples, UNKNOWN_CATEGORY};
 use ids_linalg::signed_log1p;
 use rayon::prelude::*;
