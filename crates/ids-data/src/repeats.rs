@@ -17,7 +17,7 @@ impl Repeats {
     pub fn of(table: &Table, level: ClassLevel, normal: Option<&str>) -> Result<Self, DataError> {
         let classes = Classes::survey(table, level, normal).0.classify(table).1;
         let labels = if table.recipe().label.is_some() { table.labels()? } else { Vec::new() };
-        let mut counts = HashMap::<([u8; 16], u32), u32, foldhash::fast::RandomState>::default();
+        let mut counts = HashMap::<([u8; 16], u32), u32>::default();
         for (row, hash) in table.row_hashes()?.into_iter().enumerate() {
             let class = labels.get(row).map_or(0, |&label| classes[label as usize]);
             *counts.entry((hash.to_le_bytes(), class)).or_default() += 1;

@@ -3,13 +3,14 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
+
 use crate::classes::is_normal;
 use crate::guards::{ENOUGH_ROWS, Leak, describes_traffic};
 use crate::names::{column_key, label_key};
 use crate::schema::has;
 use crate::table::Cells;
 use crate::{DataError, Problem, ReadOptions, Table};
-use foldhash::HashMap;
 
 /// `table` with its final columns. `late_columns` are those that its first rows did not have.
 pub(crate) fn settle(
