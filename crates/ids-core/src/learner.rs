@@ -1,4 +1,7 @@
-use crate::{Classifier, FitError, NORMAL, Run, Samples};
+use crate::{Classifier, Dataset, FitError, NORMAL, Run, Samples, pick_distinct_per_class};
+
+/// The rows of each class in the sample of a learner that does not say what it needs.
+const SAMPLE_ROWS: usize = 2048;
 
 /// The settings of an algorithm. Fitting returns another type, so only a fitted model can score.
 pub trait Learner: Sync {
@@ -11,6 +14,15 @@ pub trait Learner: Sync {
     /// The algorithm itself. [`Learner::fit`] calls it once every class is known to have rows, or
     /// the normal class alone if the traits allow that.
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<Self::Model, FitError>;
+
+    /// The rows that its nodes are drawn from, for a fit on parts that lie on several machines.
+    ///
+    /// The sample of the parts' joined samples is that of the whole. So a learner that gives the
+    /// very rows that it would pick draws the same nodes there as on one machine.
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        let counts = vec![SAMPLE_ROWS; samples.classes()];
+        pick_distinct_per_class(samples, &counts, run.seed().child("sample"))
+    }
 
     /// Fits a model. One seed gives one model, at any thread count.
     fn fit(&self, samples: &dyn Samples, run: &Run) -> Result<Self::Model, FitError> {

@@ -54,7 +54,12 @@ impl Run {
 
     /// A run for one part of a composite: the same watcher, another seed, its own findings.
     pub fn part(&self, name: &str) -> Self {
-        Self { progress: self.progress.clone(), ..Self::new(self.seed.child(name)) }
+        self.reseeded(self.seed.child(name))
+    }
+
+    /// A run with the same watcher, this `seed`, and no findings yet.
+    pub fn reseeded(&self, seed: impl Into<Seed>) -> Self {
+        Self { progress: self.progress.clone(), ..Self::new(seed) }
     }
 
     /// The source of every random choice.

@@ -27,6 +27,11 @@ pub trait Updatable: Classifier + Sized {
     /// It has every class that a part names. One with no rows must never win a verdict.
     fn combine(&self, parts: Vec<Part<Self::Sums>>, run: &Run) -> Result<Online<Self>, FitError>;
 
+    /// The model like this one for `sums`, with its ridge chosen from them afresh.
+    fn with_new_ridge(self, sums: Self::Sums, _run: &Run) -> Result<Online<Self>, FitError> {
+        Ok(Online { model: self, sums })
+    }
+
     /// What keeps the sums of two models from being added, such as `hidden layers`.
     fn difference(left: &Online<Self>, right: &Online<Self>) -> Option<&'static str>;
 }

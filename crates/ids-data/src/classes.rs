@@ -114,7 +114,8 @@ impl Classes {
         counts
     }
 
-    pub(crate) fn survey(table: &Table, level: ClassLevel, normal: Option<&str>) -> (Self, bool) {
+    /// The classes that `table` holds, fit to train on or not, and whether any row is normal.
+    pub fn survey(table: &Table, level: ClassLevel, normal: Option<&str>) -> (Self, bool) {
         let normal = normal.or(table.recipe().normal());
         let normal_keys =
             normal.map_or(NORMAL_KEYS.map(String::from).into(), |name| vec![label_key(name)]);
@@ -198,8 +199,9 @@ impl Classes {
 
     fn name_of(&self, label: &str) -> String {
         let key = label_key(label);
+        let is_normal = key == NORMAL_NAME || self.normal_keys.iter().any(|it| fits(&key, it));
         match (self.level, self.families.get(&key)) {
-            _ if self.normal_keys.iter().any(|normal| fits(&key, normal)) => NORMAL_NAME.to_owned(),
+            _ if is_normal => NORMAL_NAME.to_owned(),
             (ClassLevel::Binary, _) => ATTACK_NAME.to_owned(),
             (ClassLevel::Family, Some(family)) => family.clone(),
             _ => label_name(label),

@@ -24,14 +24,14 @@ pub mod source {
 
 pub use classes::{ANOMALY_NAME, ClassLevel, Classes, NORMAL_NAME, is_normal};
 pub use encode::{
-    Categories, Cell, Encoded, Encoder, Encoding, Profile, Scaling, Unfamiliar, Usual,
+    Categories, Cell, Encoded, Encoder, Encoding, Profile, Scaling, Summary, Unfamiliar, Usual,
 };
 pub use error::{DataError, Problem};
 pub use names::same_column;
 pub use pace::Pace;
-pub use read::{BadLine, Input, Purpose, Reader};
+pub use read::{BadLine, Column, Frame, Input, Purpose, Reader};
 pub use recipe::{NO_LABEL_COLUMN, ReadOptions, Recipe};
 pub use repeats::Repeats;
 pub use schema::Schema;
-pub use table::{NewRows, Table};
+pub use table::{Contents, NewRows, Numbers, Table};
 pub use time::parse_time;

@@ -7,10 +7,14 @@ use foldhash::HashMap;
 
 use crate::classes::is_normal;
 use crate::guards::{ENOUGH_ROWS, Leak, describes_traffic};
-use crate::names::{column_key, label_key};
+use crate::names::{column_key, label_key, same_column};
 use crate::schema::has;
 use crate::table::Cells;
-use crate::{DataError, Problem, ReadOptions, Table};
+use crate::{DataError, Problem, ReadOptions, Recipe, Table};
+
+/// Reasons to leave a column out that more rows could take away.
+const EMPTY: &str = "it holds no values";
+const CONSTANT: &str = "it is the same in every row";
 
 /// `table` with its final columns. `late_columns` are those that its first rows did not have.
 pub(crate) fn settle(
@@ -37,7 +41,7 @@ pub(crate) fn settle(
                     Problem::NoSuchColumn { column: name.clone(), columns }.at(&table.files(), 1)
                 );
             }
-            recipe.ignored.push((name.clone(), "it holds no values".to_owned()));
+            recipe.ignored.push((name.clone(), EMPTY.to_owned()));
         }
     }
 
@@ -61,7 +65,7 @@ pub(crate) fn settle(
         let values = feature.checked_sub(numeric).map(|at| table.dictionaries()[at].len());
         values == Some(1) && table.len() >= ENOUGH_ROWS
     };
-    suspects.iter().filter(is_remark).for_each(|&at| leave_out(at, "it is the same in every row"));
+    suspects.iter().filter(is_remark).for_each(|&at| leave_out(at, CONSTANT));
     twins(&table, suspects)?.into_iter().for_each(|at| leave_out(at, Leak::LabelTwin.reason()));
     if !is_kept.contains(&true) {
         return Err(Problem::NoFeatures.at(&table.files(), 1));
@@ -69,6 +73,38 @@ pub(crate) fn settle(
     let late = |name: &String| (name.clone(), "the first rows do not have it".to_owned());
     recipe.ignored.extend(late_columns.iter().map(late));
     table.select(&is_kept, recipe.ignored)
+}
+
+impl Recipe {
+    /// The recipe of two tables that were read apart, of which this one's comes first.
+    ///
+    /// A column that is constant within each may yet differ between them, so it is kept.
+    pub fn joined(mut self, other: &Self) -> Self {
+        let twin = Leak::LabelTwin.reason();
+        for (name, reason) in std::mem::take(&mut self.ignored) {
+            let is_constant = reason == CONSTANT || other.is_ignored(&name, CONSTANT);
+            match reason.as_str() {
+                EMPTY if has(&other.numbers, &name) => self.numbers.push(name),
+                EMPTY | CONSTANT if is_constant || has(&other.categories, &name) => {
+                    self.categories.push(name)
+                }
+                _ => self.ignored.push((name, reason)),
+            }
+        }
+        for features in [&mut self.numbers, &mut self.categories] {
+            let twins = features.extract_if(.., |name| other.is_ignored(name, twin));
+            self.ignored.extend(twins.map(|name| (name, twin.to_owned())));
+            let published = self.schema.as_ref().map_or(&[][..], |schema| &schema.features);
+            let place = |name: &String| published.iter().position(|known| known == name);
+            features
+                .sort_by_cached_key(|name| (place(name).unwrap_or(usize::MAX), column_key(name)));
+        }
+        self
+    }
+
+    fn is_ignored(&self, column: &str, why: &str) -> bool {
+        self.ignored.iter().any(|(name, reason)| reason == why && same_column(name, column))
+    }
 }
 
 fn has_numbers(table: &Table, column: usize) -> Result<bool, DataError> {

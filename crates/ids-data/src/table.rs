@@ -1,15 +1,23 @@
+mod counts;
+mod lent;
 mod new_rows;
 mod select;
+mod weights;
 
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexMap;
 
+pub use self::counts::Contents;
+pub(crate) use self::counts::Counts;
+pub(crate) use self::lent::Lent;
+pub use self::lent::Numbers;
 pub use self::new_rows::NewRows;
+use self::weights::Weights;
 use crate::read::Piece;
 use crate::{DataError, Input, Purpose, ReadOptions, Reader, Recipe, limits};
 
@@ -38,6 +46,7 @@ pub struct Table {
     identifier_names: Vec<String>,
     identifier_text: String,
     identifier_ends: Vec<usize>,
+    weights: Option<Weights>,
 }
 
 /// Some rows, each as its numbers (NaN where missing) and its dictionary codes.
@@ -60,6 +69,7 @@ impl Cells {
 enum Run {
     Resident(Cells),
     Spilled { rows: usize, times: usize, offset: u64 },
+    Lent(Arc<Lent>, Range<usize>),
 }
 
 impl Table {
@@ -90,6 +100,7 @@ impl Table {
             identifier_names,
             identifier_text: String::new(),
             identifier_ends: Vec::new(),
+            weights: None,
         }
     }
 
@@ -197,15 +208,17 @@ impl Table {
         table.files.clone_from(&self.files);
         table.dictionaries.clone_from(&self.dictionaries);
         table.dictionaries.iter_mut().flat_map(Dictionary::values_mut).for_each(|rows| *rows = 0);
+        let mut weights = Vec::new();
         for (start, run) in &self.runs {
             let (cells, mut kept) = (self.load(run)?, Cells::default());
             for row in (0..cells.rows).filter(|&row| wanted(*start, &cells, row)) {
                 self.copy_rows(&cells, row..row + 1, &mut kept);
+                weights.extend(self.weights_of(start + row..start + row + 1).unwrap_or_default());
             }
             table.missing_cells += kept.missing();
             table.push(kept)?;
         }
-        Ok(table)
+        if self.weights.is_some() { table.with_weights(weights) } else { Ok(table) }
     }
 
     /// The same table with all of its rows in the temporary file, and none in memory.
@@ -238,31 +251,37 @@ impl Table {
         }
         let width = self.dictionaries.len();
         for (column, values) in piece.values.into_iter().enumerate() {
-            let dictionary = &mut self.dictionaries[column];
-            let code = |value| {
-                let entry = dictionary.entry(value);
-                let code = entry.index() as u32;
-                entry.or_default();
-                code
-            };
-            let codes: Vec<u32> = values.into_iter().map(code).collect();
+            let codes = self.enter(column, values)?;
             let cells = piece.cells.codes.iter_mut().skip(column).step_by(width);
             cells.for_each(|code| *code = codes[*code as usize]);
-            if dictionary.len() > limits::CATEGORIES {
-                let mut names = self.recipe.categories.iter().chain(&self.recipe.label);
-                let column = names.nth(column).cloned().unwrap_or_default();
-                let (found, files) = (dictionary.len(), self.files());
-                return Err(match self.recipe.label.as_ref() == Some(&column) {
-                    true => DataError::TooManyClasses { files, column, found },
-                    false => DataError::TooManyCategories { files, column },
-                });
-            }
         }
         let before = self.identifier_text.len();
         self.identifier_ends.extend(piece.identifier_ends.iter().map(|end| before + end));
         self.identifier_text.push_str(&piece.identifier_text);
         self.missing_cells += piece.missing_cells;
         self.push(piece.cells)
+    }
+
+    /// The code of each of `values` in a text column, whose dictionary takes the new ones.
+    fn enter(&mut self, column: usize, values: Vec<String>) -> Result<Vec<u32>, DataError> {
+        let dictionary = &mut self.dictionaries[column];
+        let code = |value| {
+            let entry = dictionary.entry(value);
+            let code = entry.index() as u32;
+            entry.or_default();
+            code
+        };
+        let codes = values.into_iter().map(code).collect();
+        if dictionary.len() > limits::CATEGORIES {
+            let mut names = self.recipe.categories.iter().chain(&self.recipe.label);
+            let column = names.nth(column).cloned().unwrap_or_default();
+            let (found, files) = (dictionary.len(), self.files());
+            return Err(match self.recipe.label.as_ref() == Some(&column) {
+                true => DataError::TooManyClasses { files, column, found },
+                false => DataError::TooManyCategories { files, column },
+            });
+        }
+        Ok(codes)
     }
 
     fn push(&mut self, cells: Cells) -> Result<(), DataError> {
@@ -302,6 +321,7 @@ impl Table {
     fn load<'a>(&self, run: &'a Run) -> Result<Cow<'a, Cells>, DataError> {
         let (rows, mut times, offset) = match run {
             Run::Resident(cells) => return Ok(Cow::Borrowed(cells)),
+            Run::Lent(lent, rows) => return Ok(Cow::Owned(lent.cells(rows.clone()))),
             Run::Spilled { rows, times, offset } => (*rows, vec![0.0; *times], *offset),
         };
         let mut numbers = vec![0.0; rows * self.recipe.numbers.len()];
@@ -319,6 +339,9 @@ impl Table {
 
     /// A copy of the rows numbered `rows`.
     pub(crate) fn cells(&self, rows: Range<usize>) -> Result<Cells, DataError> {
+        if let Some((_, Run::Lent(lent, _))) = self.runs.first() {
+            return Ok(lent.cells(rows));
+        }
         let numbers = Vec::with_capacity(rows.len() * self.recipe.numbers.len());
         let mut out = Cells { numbers, ..Cells::default() };
         self.visit(rows, |cells, wanted| self.copy_rows(cells, wanted, &mut out))?;

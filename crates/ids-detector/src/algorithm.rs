@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ids_core::{Classifier, FitError, Learner, Run, Samples, Traits, Updatable};
+use ids_core::{Classifier, Dataset, FitError, Learner, Run, Samples, Traits, Updatable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +47,9 @@ pub trait StoredLearner: Send + Sync {
     /// As [`Learner::traits`].
     fn traits(&self) -> Traits;
 
+    /// As [`Learner::sample`].
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError>;
+
     /// As [`Learner::learn`].
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<Box<dyn Stored>, FitError>;
 }
@@ -66,6 +69,10 @@ impl<C: Classifier + Serialize> Stored for C {
 impl<L: Learner<Model: Stored + 'static> + Send> StoredLearner for L {
     fn traits(&self) -> Traits {
         Learner::traits(self)
+    }
+
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        Learner::sample(self, samples, run)
     }
 
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<Box<dyn Stored>, FitError> {

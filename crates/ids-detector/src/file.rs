@@ -46,8 +46,7 @@ fn stage(path: &Path) -> Result<Replacement, FileProblem> {
     Replacement::begin(path)
 }
 
-/// Replaces the file at `path` in one step: a crash leaves the old one or the new one, whole.
-pub(crate) fn write(path: &Path, sections: &[(Tag, &[u8])]) -> Result<(), FileProblem> {
+fn header(sections: &[(Tag, &[u8])]) -> Vec<u8> {
     let mut header = MAGIC.to_vec();
     header.extend(FORMAT_VERSION.to_le_bytes());
     header.extend((sections.len() as u32).to_le_bytes());
@@ -57,12 +56,25 @@ pub(crate) fn write(path: &Path, sections: &[(Tag, &[u8])]) -> Result<(), FilePr
         );
     }
     header.extend(xxh3_64(&header).to_le_bytes());
+    header
+}
+
+/// What [`write()`] would put in a file.
+pub(crate) fn bytes(sections: &[(Tag, &[u8])]) -> Vec<u8> {
+    let mut all = header(sections);
+    sections.iter().for_each(|(_, bytes)| all.extend_from_slice(bytes));
+    all
+}
+
+/// Replaces the file at `path` in one step: a crash leaves the old one or the new one, whole.
+pub(crate) fn write(path: &Path, sections: &[(Tag, &[u8])]) -> Result<(), FileProblem> {
+    let header = header(sections);
     stage(path)?.finish([&header[..]].into_iter().chain(sections.iter().map(|&(_, bytes)| bytes)))
 }
 
 /// A model file whose header has been checked.
-pub(crate) struct Sections {
-    file: File,
+pub(crate) struct Sections<R = File> {
+    file: R,
     entries: Vec<Entry>,
 }
 
@@ -79,11 +91,17 @@ impl Sections {
         if !fs::metadata(path)?.is_file() {
             return Err(FileProblem::NotAFile);
         }
-        let mut file = File::open(path)?;
-        if !is_model_file(path) {
+        let file = File::open(path)?;
+        if is_model_file(path) { Self::new(file) } else { Err(FileProblem::NotAModel) }
+    }
+}
+
+impl<R: Read + Seek> Sections<R> {
+    pub fn new(mut file: R) -> Result<Self, FileProblem> {
+        let mut header = read_exactly(&mut file, PREAMBLE_BYTES as u64)?;
+        if !header.starts_with(&MAGIC) {
             return Err(FileProblem::NotAModel);
         }
-        let mut header = read_exactly(&mut file, PREAMBLE_BYTES as u64)?;
         let (words, _) = header.as_chunks();
         let (version, count) =
             (u32::from_le_bytes(words[2]), u32::from_le_bytes(words[3]) as usize);
@@ -107,7 +125,7 @@ impl Sections {
         };
         let entries =
             header[PREAMBLE_BYTES..].as_chunks().0.as_chunks().0.iter().map(entry).collect();
-        match file.metadata()?.len() {
+        match file.seek(SeekFrom::End(0))? {
             size if size == end => Ok(Self { file, entries }),
             size => {
                 Err(FileProblem::damaged(format!("it has {size} bytes, and should have {end}")))
@@ -139,7 +157,7 @@ impl Sections {
     }
 }
 
-fn read_exactly(file: &mut File, length: u64) -> Result<Vec<u8>, FileProblem> {
+fn read_exactly(file: &mut impl Read, length: u64) -> Result<Vec<u8>, FileProblem> {
     let mut bytes = Vec::with_capacity(length as usize);
     if file.take(length).read_to_end(&mut bytes)? as u64 == length {
         Ok(bytes)

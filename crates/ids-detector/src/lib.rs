@@ -16,11 +16,11 @@ mod two_stage;
 mod updater;
 
 pub use algorithm::{Algorithm, Plain, Record, Stored, StoredLearner};
-pub use budget::{Budget, Calibration, FALSE_ALARM_RATE};
+pub use budget::{Budget, Calibration, Draws, FALSE_ALARM_RATE, Survey};
 pub use catalogue::DEFAULT_ALGORITHM;
 pub use error::{Error, FileProblem};
 pub use file::{FORMAT_VERSION, check_destination, is_model_file};
-pub use model::{Assessment, Explanation, Model, Provenance, Reason};
+pub use model::{Assessment, Explanation, Model, Provenance, Reason, parts};
 pub use registry::Registry;
 pub use replacement::Replacement;
 pub use settings::Settings;

@@ -1,6 +1,8 @@
 mod assess;
 mod online;
+pub mod parts;
 
+use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
 use ids_core::{Classifier, Finding, Learner, Run, Scores, in_one_block};
@@ -45,6 +47,13 @@ pub struct Provenance {
     pub class_rows: Vec<(String, usize)>,
 }
 
+impl Provenance {
+    fn new(seed: u64, encoding: &Encoding, class_rows: Vec<(String, usize)>) -> Self {
+        let version = env!("CARGO_PKG_VERSION").to_owned();
+        Self { version, seed, encoding: Settings::of(encoding), class_rows }
+    }
+}
+
 impl Model {
     /// Fits an encoder and then a classifier to `table`. See also [`Model::train_with_sums`].
     pub fn train(
@@ -60,12 +69,8 @@ impl Model {
             None => trainer.fit(&samples, run)?,
         };
         let profile = encoder.profile(table)?;
-        let provenance = Provenance {
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            seed: run.seed().0,
-            encoding: Settings::of(encoding),
-            class_rows: Classes::counts(table, encoding.classes, encoding.normal.as_deref()),
-        };
+        let class_rows = Classes::counts(table, encoding.classes, encoding.normal.as_deref());
+        let provenance = Provenance::new(run.seed().0, encoding, class_rows);
         Ok(Self { encoder, classifier, provenance, findings: run.findings(), profile, sums: None })
     }
 
@@ -87,6 +92,13 @@ impl Model {
     /// What the fit reported.
     pub fn findings(&self) -> &[(String, Finding)] {
         &self.findings
+    }
+
+    /// The same model with one more finding, in place of any of that name.
+    pub fn with_finding(mut self, name: &str, finding: Finding) -> Self {
+        self.findings.retain(|(earlier, _)| earlier != name);
+        self.findings.push((name.to_owned(), finding));
+        self
     }
 
     /// Scores every row of `table`, which is held in memory encoded.
@@ -121,8 +133,42 @@ impl Model {
 
     /// Writes it to `path` in one step. It replaces a model file, and refuses to replace any other.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
+        self.with_sections(|sections| file::write(path, sections))?.map_err(|it| it.at(path))
+    }
+
+    /// The bytes of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.with_sections(|sections| Ok(file::bytes(sections)))??)
+    }
+
+    /// Reads what [`Model::save`] wrote. `registry` must have its algorithm.
+    ///
+    /// The sums are read only by an update, a merge or a save.
+    pub fn load(path: &Path, registry: &Registry) -> Result<Self, Error> {
+        let load = || {
+            let mut sections = Sections::open(path)?;
+            let model = Self::without_sums(&mut sections, registry)?;
+            let sums = sections.has(SUMS).then(|| Sums::InFile(path.to_owned(), sections.into()));
+            Ok(Self { sums, ..model })
+        };
+        load().map_err(|problem: FileProblem| problem.at(path))
+    }
+
+    /// Reads what [`Model::to_bytes`] gave.
+    pub fn from_bytes(bytes: &[u8], registry: &Registry) -> Result<Self, Error> {
+        let mut sections = Sections::new(Cursor::new(bytes))?;
+        let model = Self::without_sums(&mut sections, registry)?;
+        let sums = sections.has(SUMS).then(|| sections.read(SUMS)).transpose()?;
+        Ok(Self { sums: sums.map(Sums::Held), ..model })
+    }
+
+    /// The outer error is one of reading its sums from the file that it came from.
+    fn with_sections<T>(
+        &self,
+        write: impl FnOnce(&[(Tag, &[u8])]) -> Result<T, FileProblem>,
+    ) -> Result<Result<T, FileProblem>, Error> {
         let sums = self.sums.as_ref().map(Sums::bytes).transpose()?;
-        let save = || {
+        let encode = || {
             let sections = [
                 (ENCODER, to_json(&self.encoder)?),
                 (CLASSIFIER, codec::encode(&self.classifier.record()?)?),
@@ -132,38 +178,28 @@ impl Model {
             ];
             let sections = sections.iter().map(|(tag, bytes)| (*tag, &bytes[..]));
             let sums = sums.as_deref().map(|bytes| (SUMS, bytes));
-            file::write(path, &sections.chain(sums).collect::<Vec<_>>())
+            write(&sections.chain(sums).collect::<Vec<_>>())
         };
-        save().map_err(|problem| problem.at(path))
+        Ok(encode())
     }
 
-    /// Reads what [`Model::save`] wrote. `registry` must have its algorithm.
-    ///
-    /// The sums are read only by an update, a merge or a save.
-    pub fn load(path: &Path, registry: &Registry) -> Result<Self, Error> {
-        let load = || {
-            let mut sections = Sections::open(path)?;
-            let classifier = registry.load(&codec::decode(&sections.read(CLASSIFIER)?)?)?;
-            let encoder: Encoder = from_json(&sections.read(ENCODER)?)?;
-            let profile: Option<Profile> = codec::decode(&sections.read(PROFILE)?)?;
-            let fits = encoder.is_consistent()
-                && profile.as_ref().is_none_or(|profile| profile.fits(&encoder.layout()))
-                && encoder.layout() == *classifier.layout()
-                && encoder.classes().names().len() == classifier.classes();
-            if !fits {
-                return Err(FileProblem::damaged("its encoder does not fit its classifier"));
-            }
-            let provenance = from_json(&sections.read(PROVENANCE)?)?;
-            Ok(Self {
-                encoder,
-                classifier,
-                provenance,
-                profile,
-                findings: codec::decode(&sections.read(FINDINGS)?)?,
-                sums: sections.has(SUMS).then(|| Sums::InFile(path.to_owned(), sections.into())),
-            })
-        };
-        load().map_err(|problem| problem.at(path))
+    fn without_sums(
+        sections: &mut Sections<impl Read + Seek>,
+        registry: &Registry,
+    ) -> Result<Self, FileProblem> {
+        let classifier = registry.load(&codec::decode(&sections.read(CLASSIFIER)?)?)?;
+        let encoder: Encoder = from_json(&sections.read(ENCODER)?)?;
+        let profile: Option<Profile> = codec::decode(&sections.read(PROFILE)?)?;
+        let fits = encoder.is_consistent()
+            && profile.as_ref().is_none_or(|profile| profile.fits(&encoder.layout()))
+            && encoder.layout() == *classifier.layout()
+            && encoder.classes().names().len() == classifier.classes();
+        if !fits {
+            return Err(FileProblem::damaged("its encoder does not fit its classifier"));
+        }
+        let provenance = from_json(&sections.read(PROVENANCE)?)?;
+        let findings = codec::decode(&sections.read(FINDINGS)?)?;
+        Ok(Self { encoder, classifier, provenance, profile, findings, sums: None })
     }
 }
 

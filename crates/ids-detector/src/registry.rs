@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use crate::{Algorithm, Error, FALSE_ALARM_RATE, FileProblem, Fitted, Record, Settings, Trainer};
+use crate::{
+    Algorithm, Error, FALSE_ALARM_RATE, FileProblem, Fitted, Record, Settings, Trainer, Updater,
+};
 
 /// Algorithms by name. Start from [`Registry::built_in`], and add your own with [`Registry::with`].
 #[derive(Clone, Default)]
@@ -59,6 +61,15 @@ impl Registry {
         }
         let calibration = record.calibration.clone();
         Ok(Fitted { name, version, settings, classifier, calibration, held_out: None })
+    }
+
+    /// How models of the algorithm `name` are updated and merged.
+    pub fn updater(&self, name: &str) -> Result<Updater, Error> {
+        self.find(name).and_then(Algorithm::updater).ok_or_else(|| {
+            let able = self.iter().filter(|(_, algorithm)| algorithm.updater().is_some());
+            let able = able.map(|(name, _)| name.to_owned()).collect();
+            Error::NotUpdatable { name: name.to_owned(), able }
+        })
     }
 
     fn find(&self, wanted: &str) -> Option<&dyn Algorithm> {

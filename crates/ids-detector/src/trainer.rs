@@ -37,7 +37,7 @@ impl Trainer {
         self.budget
     }
 
-    fn fitted(&self, classifier: Box<dyn Stored>) -> Fitted {
+    pub(crate) fn fitted(&self, classifier: Box<dyn Stored>) -> Fitted {
         let (name, version, settings) = (self.name.clone(), self.version, self.settings.clone());
         Fitted { name, version, settings, classifier, calibration: None, held_out: None }
     }

@@ -1,5 +1,6 @@
 use ids_core::{
-    Finding, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, collect, ensure_memory,
+    Dataset, Finding, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, collect,
+    ensure_memory,
 };
 use serde::{Deserialize, Serialize};
 
@@ -131,6 +132,10 @@ impl Learner for Elm {
 
     fn traits(&self) -> Traits {
         Traits::supervised(RowWeights::Exact)
+    }
+
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        NodeSource::sample(samples, self.hidden, run.seed())
     }
 
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<ElmModel, FitError> {

@@ -1,6 +1,9 @@
 //! Where random nodes come from.
 
-use ids_core::{Dataset, FitError, Layout, Random, Samples, Seed, ensure_memory, pick_distinct};
+use ids_core::{
+    Dataset, FitError, Layout, Random, Samples, Seed, ensure_memory, pick_distinct,
+    pick_distinct_per_class,
+};
 use ids_linalg::Matrix;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +17,7 @@ const CENTRED_IMPACT: (f64, f64) = (0.25, 1.0);
 const LEAST_VARIANCE: f64 = 0.25;
 /// Distinct rows that supply the centres and the variance.
 const SAMPLE_ROWS: usize = 2048;
+const SAMPLE_PURPOSE: &str = "centres";
 
 /// How random nodes are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +64,7 @@ impl NodeSource {
         let centres = match init {
             Init::Uniform => None,
             Init::Centred | Init::Sparse => {
-                let rows = pick_distinct(samples, SAMPLE_ROWS, seed.child("centres"))?;
+                let rows = pick_distinct(samples, SAMPLE_ROWS, seed.child(SAMPLE_PURPOSE))?;
                 if rows.is_empty() {
                     return Err(FitError::Empty);
                 }
@@ -71,6 +75,12 @@ impl NodeSource {
         };
         let (layout, random) = (samples.layout().clone(), seed.stream("hidden nodes"));
         Ok(Self { layout, activation, random, centres, drawn: 0 })
+    }
+
+    /// Rows that give the nodes that `samples` give, and if there are so many, as many as `nodes`.
+    pub fn sample(samples: &dyn Samples, nodes: usize, seed: Seed) -> Result<Dataset, FitError> {
+        let counts = vec![SAMPLE_ROWS.max(nodes); samples.classes()];
+        pick_distinct_per_class(samples, &counts, seed.child(SAMPLE_PURPOSE))
     }
 
     /// The next `nodes` nodes.

@@ -1,8 +1,8 @@
 //! A weighted ELM that also knows how unlike normal traffic a row is. Both come from one pass.
 
 use ids_core::{
-    Classifier, FitError, Layout, Learner, NORMAL, Online, Part, RowWeights, Rows, Run, Samples,
-    Scale, Traits, Updatable, Weighting,
+    Classifier, Dataset, FitError, Layout, Learner, NORMAL, Online, Part, RowWeights, Rows, Run,
+    Samples, Scale, Traits, Updatable, Weighting,
 };
 use ids_linalg::{Grouping, Leverage, Matrix, solve_ridge};
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,10 @@ impl Learner for NoveltyElm {
 
     fn traits(&self) -> Traits {
         Traits::one_class(RowWeights::Exact)
+    }
+
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        NodeSource::sample(samples, self.hidden, run.seed())
     }
 
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<NoveltyModel, FitError> {

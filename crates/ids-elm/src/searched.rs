@@ -96,6 +96,13 @@ impl SearchedElm {
         outcome.report(run);
         judge.layer(&outcome.point)
     }
+
+    /// How many rows the search holds out, and how many it takes in all.
+    fn wanted_rows(&self, samples: &dyn Samples) -> (usize, usize) {
+        let held_out = if self.fitness == Fitness::HeldOut { self.held_out_rows } else { 0 };
+        let fitting = if self.fitting_rows == 0 { samples.len() } else { self.fitting_rows };
+        (held_out, fitting.saturating_add(held_out))
+    }
 }
 
 impl Learner for SearchedElm {
@@ -103,6 +110,10 @@ impl Learner for SearchedElm {
 
     fn traits(&self) -> Traits {
         Traits::supervised(RowWeights::Exact)
+    }
+
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        search_rows(self.wanted_rows(samples).1.max(self.hidden), samples, run)
     }
 
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<ElmModel, FitError> {
@@ -183,18 +194,20 @@ impl Judge {
     }
 }
 
+/// Up to `count` distinct rows of each class.
+fn search_rows(count: usize, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+    let counts = vec![count; samples.classes()];
+    pick_distinct_per_class(samples, &counts, run.seed().child("search rows"))
+}
+
 /// The rows to fit on and to judge on. In each, a class weighs what it would in a fit on all rows.
 fn draw_rows(
     settings: &SearchedElm,
     samples: &dyn Samples,
     run: &Run,
 ) -> Result<(Dataset, Dataset), FitError> {
-    let held_out = if settings.fitness == Fitness::HeldOut { settings.held_out_rows } else { 0 };
-    let fitting = if settings.fitting_rows == 0 { samples.len() } else { settings.fitting_rows };
-    let wanted = fitting.saturating_add(held_out);
-    let counts = vec![wanted; samples.classes()];
-    let rows = pick_distinct_per_class(samples, &counts, run.seed().child("search rows"))?
-        .dealt(wanted, 1);
+    let (held_out, wanted) = settings.wanted_rows(samples);
+    let rows = search_rows(wanted, samples, run)?.dealt(wanted, 1);
 
     // With all rows for fitting, the usual third of each class is held out until there are enough.
     let share =

@@ -86,6 +86,10 @@ impl Learner for SequentialElm {
         Traits::supervised(RowWeights::Exact)
     }
 
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        NodeSource::sample(samples, self.hidden, run.seed())
+    }
+
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<ElmModel, FitError> {
         let sequence = self.start(samples, run)?;
         // The recursion's inverse can take neither a new class's weighting nor a merge. Sums can.

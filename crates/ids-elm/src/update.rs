@@ -16,10 +16,10 @@ pub trait Solvable: Hidden + Clone + PartialEq {
         &self,
         sums: &ClassSums,
         weighting: Weighting,
-        ridge: f64,
+        ridge: Ridge,
         _run: &Run,
     ) -> Result<Solution, FitError> {
-        sums.solve(weighting, Ridge::Fixed(ridge))
+        sums.solve(weighting, ridge)
     }
 }
 
@@ -97,6 +97,24 @@ pub(crate) fn accumulate(
     ClassSums::accumulate(layer, samples, grouping, run)
 }
 
+impl<H: Solvable> Network<H> {
+    /// The network with this one's hidden layer for the `total` sums.
+    fn solved(
+        &self,
+        total: ClassSums,
+        weighting: Weighting,
+        ridge: Ridge,
+        run: &Run,
+    ) -> Result<Online<Self>, FitError> {
+        let Solution { output, ridge } =
+            self.hidden().solve_again(&total, weighting, ridge, run)?;
+        run.report("ridge", Finding::Number(ridge));
+        run.report("weight", Finding::Number(total.weight()));
+        let model = Network::new(self.hidden().clone(), &output).among(total.class_weights());
+        Ok(Online { model, sums: KeptSums::new(total, weighting, ridge) })
+    }
+}
+
 /// It reports the `ridge`, which stays as it was, and the `weight` of the rows that it remembers.
 impl<H: Solvable> Updatable for Network<H> {
     type Sums = KeptSums;
@@ -114,11 +132,12 @@ impl<H: Solvable> Updatable for Network<H> {
         let parts: Vec<_> = parts.into_iter().map(summed).collect::<Result<_, FitError>>()?;
         let total = ClassSums::total(&parts, layer.nodes(), ClassSums::grouping_for(weighting))?;
         drop(parts);
-        let output = layer.solve_again(&total, weighting, ridge, run)?.output;
-        run.report("ridge", Finding::Number(ridge));
-        run.report("weight", Finding::Number(total.weight()));
-        let model = Network::new(layer.clone(), &output).among(total.class_weights());
-        Ok(Online { model, sums: KeptSums::new(total, weighting, ridge) })
+        self.solved(total, weighting, Ridge::Fixed(ridge), run)
+    }
+
+    fn with_new_ridge(self, sums: KeptSums, run: &Run) -> Result<Online<Self>, FitError> {
+        let weighting = sums.weighting;
+        self.solved(sums.into_sums(self.hidden(), run)?, weighting, Ridge::Auto, run)
     }
 
     fn difference(left: &Online<Self>, right: &Online<Self>) -> Option<&'static str> {
@@ -143,10 +162,15 @@ impl Updatable for ElmModel {
 
     fn combine(&self, parts: Vec<Part<KeptSums>>, run: &Run) -> Result<Online<Self>, FitError> {
         match self {
-            Self::Single(network) => (network.combine(parts, run))
-                .map(|Online { model, sums }| Online { model: Self::Single(model), sums }),
-            Self::Double(network) => (network.combine(parts, run))
-                .map(|Online { model, sums }| Online { model: Self::Double(model), sums }),
+            Self::Single(network) => Ok(wrapped(network.combine(parts, run)?, Self::Single)),
+            Self::Double(network) => Ok(wrapped(network.combine(parts, run)?, Self::Double)),
+        }
+    }
+
+    fn with_new_ridge(self, sums: KeptSums, run: &Run) -> Result<Online<Self>, FitError> {
+        match self {
+            Self::Single(network) => Ok(wrapped(network.with_new_ridge(sums, run)?, Self::Single)),
+            Self::Double(network) => Ok(wrapped(network.with_new_ridge(sums, run)?, Self::Double)),
         }
     }
 
@@ -158,4 +182,11 @@ impl Updatable for ElmModel {
         };
         left.sums.difference(&right.sums, has_same_layer)
     }
+}
+
+fn wrapped<H: Solvable>(
+    Online { model, sums }: Online<Network<H>>,
+    variant: fn(Network<H>) -> ElmModel,
+) -> Online<ElmModel> {
+    Online { model: variant(model), sums }
 }

@@ -1,4 +1,6 @@
-use ids_core::{Finding, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, collect};
+use ids_core::{
+    Dataset, Finding, FitError, Learner, RowWeights, Run, Samples, Traits, Weighting, collect,
+};
 use ids_elm::{ClassSums, Hidden, KeptSums, Network, Ridge, Solution};
 use serde::{Deserialize, Serialize};
 
@@ -137,6 +139,10 @@ impl Learner for KernelElm {
 
     fn traits(&self) -> Traits {
         Traits::supervised(RowWeights::Exact)
+    }
+
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        Ok(self.prepare(samples, WIDTH_ROWS, run)?.into_rows())
     }
 
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<KernelModel, FitError> {

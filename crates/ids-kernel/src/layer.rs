@@ -98,12 +98,12 @@ impl Solvable for KernelLayer {
         &self,
         sums: &ClassSums,
         weighting: Weighting,
-        ridge: f64,
+        ridge: Ridge,
         run: &Run,
     ) -> Result<Solution, FitError> {
         // The rows of an exact fit stay on as landmarks, and new rows do not join them.
         run.report("method", Finding::Text("landmarks".to_owned()));
-        self.solve(sums, weighting, Ridge::Fixed(ridge))
+        self.solve(sums, weighting, ridge)
     }
 }
 

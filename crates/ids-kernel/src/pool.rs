@@ -20,6 +20,10 @@ impl Pool {
         pick_distinct_per_class(samples, &counts, run.seed().child("landmarks")).map(Self)
     }
 
+    pub fn into_rows(self) -> Dataset {
+        self.0
+    }
+
     /// How many rows it holds. If that is fewer than were asked of one class, it holds them all.
     pub fn len(&self) -> usize {
         self.0.len()

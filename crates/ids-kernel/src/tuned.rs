@@ -1,4 +1,4 @@
-use ids_core::{Finding, FitError, Learner, Run, Samples, Traits, Weighting};
+use ids_core::{Dataset, Finding, FitError, Learner, Run, Samples, Traits, Weighting};
 use ids_elm::Ridge;
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +64,10 @@ impl Learner for TunedKernelElm {
 
     fn traits(&self) -> Traits {
         self.untuned().traits()
+    }
+
+    fn sample(&self, samples: &dyn Samples, run: &Run) -> Result<Dataset, FitError> {
+        Ok(self.untuned().prepare(samples, self.sample, run)?.into_rows())
     }
 
     fn learn(&self, samples: &dyn Samples, run: &Run) -> Result<KernelModel, FitError> {

@@ -79,7 +79,10 @@ impl<'a> Encoded<'a> {
     pub fn dataset(&self, rows: Range<usize>) -> Result<Dataset, DataError> {
         self.table.recipe().label.as_ref().ok_or(DataError::Unlabelled)?;
         let (features, classes) = self.features_and_classes(rows.clone())?;
-        let dataset = Dataset::new(features, classes, self.class_names.len())?;
+        let mut dataset = Dataset::new(features, classes, self.class_names.len())?;
+        if let Some(weights) = self.table.weights_of(rows.clone()) {
+            dataset = dataset.with_weights(weights.to_vec())?;
+        }
         Ok(match self.table.times_of(rows)? {
             Some(times) => dataset.with_times(times)?,
             None => dataset,
@@ -167,8 +170,8 @@ impl Samples for Encoded<'_> {
 
     fn class_weights(&self) -> Result<Vec<f64>, FitError> {
         let mut totals = vec![0.0; self.classes()];
-        for (&class, (_, rows)) in self.classes.iter().zip(self.table.label_counts()) {
-            totals[class as usize] += rows as f64;
+        for (&class, weight) in self.classes.iter().zip(self.table.label_weights()) {
+            totals[class as usize] += weight;
         }
         Ok(totals)
     }

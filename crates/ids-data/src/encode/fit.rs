@@ -17,40 +17,69 @@ const NO_CLIP: f32 = 1e15;
 impl Encoder {
     /// Learns the classes, categories and scales of `table`, which must hold training rows only.
     pub fn fit(table: &Table, encoding: &Encoding) -> Result<Self, DataError> {
-        let mut encoder = Self::unscaled(table, encoding)?;
-        let survey = Survey::of(&encoder, table, encoding)?;
-        let names: Vec<&String> = table.recipe().features().collect();
+        let (encoder, survey) = Survey::of(table, encoding)?;
+        let is_correlated = |feature: usize| {
+            let r = survey.correlation(feature);
+            let strength = if encoding.signed_correlation { r } else { r.abs() };
+            encoding.min_correlation.is_none_or(|least| strength > least)
+        };
+        let mut encoder = encoder.scaled(&survey.moments, encoding, is_correlated)?;
+        if let Some(limit) = encoding.max_dependence.filter(|_| !encoder.numbers.is_empty()) {
+            let mut is_kept = independent(&encoder.encode(table)?, limit)?.into_iter();
+            encoder.numbers.retain(|_| is_kept.next() == Some(true));
+        }
+        encoder.unless_featureless()
+    }
+
+    /// This unscaled encoder with the features that are wanted, and that `encoding` leaves in.
+    pub(super) fn scaled(
+        mut self,
+        moments: &Moments,
+        encoding: &Encoding,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Self, DataError> {
+        let names: Vec<&String> = self.recipe.features().collect();
         let find = |name: &String| {
             let unknown =
                 || DataError::Encoding(format!("without names {name:?}, which is no feature"));
             names.iter().position(|feature| same_column(feature, name)).ok_or_else(unknown)
         };
         let without = encoding.without.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-        let is_kept = |feature: &usize| {
-            let r = survey.correlation(*feature);
-            let strength = if encoding.signed_correlation { r } else { r.abs() };
-            !without.contains(feature)
-                && encoding.min_correlation.is_none_or(|least| strength > least)
-        };
-        let kept = (0..names.len()).filter(is_kept);
-        let numeric = encoder.recipe.numbers.len();
-        for feature in kept {
-            match feature.checked_sub(numeric) {
+        for feature in (0..names.len()).filter(|at| !without.contains(at) && is_wanted(*at)) {
+            match feature.checked_sub(self.recipe.numbers.len()) {
                 Some(column) if encoding.categories == Categories::OneHot => {
-                    encoder.one_hot.push(column)
+                    self.one_hot.push(column)
                 }
-                _ => encoder.numbers.push(scaled(feature, &survey.moments, encoding.scaling)),
+                _ => self.numbers.push(scaled(feature, moments, encoding.scaling)),
             }
         }
-        if let Some(limit) = encoding.max_dependence.filter(|_| !encoder.numbers.is_empty()) {
-            let mut is_kept = independent(&encoder.encode(table)?, limit)?.into_iter();
-            encoder.numbers.retain(|_| is_kept.next() == Some(true));
-        }
-        if encoder.layout().features() == 0 {
+        Ok(self)
+    }
+
+    pub(super) fn unless_featureless(self) -> Result<Self, DataError> {
+        if self.layout().features() == 0 {
             let advice = "no feature is left; lower min_correlation, or raise max_dependence";
             return Err(DataError::Encoding(advice.to_owned()));
         }
-        Ok(encoder)
+        Ok(self)
+    }
+
+    /// The moments of every feature of the recipe. `label_codes` has a class code for each label.
+    pub(super) fn moments(&self, table: &Table, label_codes: &[f64]) -> Result<Moments, DataError> {
+        let (encoded, features) = (self.encode(table)?, self.recipe.features().count());
+        let sum_task = |start: &usize| {
+            let rows = *start..table.len().min(start + TASK_ROWS);
+            let plain = encoded.plain(rows.clone())?;
+            let codes: Vec<f64> = plain.labels.iter().map(|&at| label_codes[at as usize]).collect();
+            Ok::<_, DataError>(Moments::of(features, &plain.values, &codes, table.weights_of(rows)))
+        };
+        let mut moments = Moments::new(features);
+        let starts: Vec<usize> = (0..table.len()).step_by(TASK_ROWS).collect();
+        for wave in starts.chunks(64 * rayon::current_num_threads()) {
+            let sums: Vec<Moments> = wave.par_iter().map(sum_task).collect::<Result<_, _>>()?;
+            sums.iter().for_each(|sums| moments.add(sums));
+        }
+        Ok(moments)
     }
 
     /// Each feature's Pearson correlation with the class code, as [`Encoder::fit`] selects by it.
@@ -58,13 +87,17 @@ impl Encoder {
         table: &Table,
         encoding: &Encoding,
     ) -> Result<Vec<(String, f64)>, DataError> {
-        let survey = Survey::of(&Self::unscaled(table, encoding)?, table, encoding)?;
+        let (_, survey) = Survey::of(table, encoding)?;
         let names = table.recipe().features().cloned().enumerate();
         Ok(names.map(|(feature, name)| (name, survey.correlation(feature))).collect())
     }
 
     /// An encoder with its classes and categories, and no features yet.
-    fn unscaled(table: &Table, encoding: &Encoding) -> Result<Self, DataError> {
+    pub(super) fn unscaled(
+        table: &Table,
+        classes: Classes,
+        encoding: &Encoding,
+    ) -> Result<Self, DataError> {
         let recipe = table.recipe().clone();
         if encoding.clip.is_nan() || encoding.clip < 0.0 || encoding.max_categories == 0 {
             return Err(DataError::Encoding(
@@ -82,7 +115,6 @@ impl Encoder {
         let columns = recipe.categories.iter().zip(table.dictionaries());
         let vocabularies =
             columns.map(|(name, values)| vocabulary(name, values, encoding)).collect();
-        let classes = Classes::of(table, encoding.classes, encoding.normal.as_deref())?;
         let is_clipped = encoding.scaling == Scaling::ZScore && encoding.clip > 0.0;
         let clip = if is_clipped { encoding.clip.min(NO_CLIP) } else { NO_CLIP };
         let (numbers, one_hot) = (Vec::new(), Vec::new());
@@ -97,7 +129,10 @@ struct Survey {
 }
 
 impl Survey {
-    fn of(encoder: &Encoder, table: &Table, encoding: &Encoding) -> Result<Self, DataError> {
+    /// It comes after the unscaled encoder that it was made through.
+    fn of(table: &Table, encoding: &Encoding) -> Result<(Encoder, Self), DataError> {
+        let classes = Classes::of(table, encoding.classes, encoding.normal.as_deref())?;
+        let encoder = Encoder::unscaled(table, classes, encoding)?;
         let names = encoder.classes.names();
         let mut ordered: Vec<&String> = names.iter().collect();
         ordered.sort_by_key(|name| place(encoding, CLASS_ORDER, &category_key(name)));
@@ -106,24 +141,11 @@ impl Survey {
         let label_codes: Vec<f64> =
             label_codes.map(|code| code.unwrap_or_default() as f64).collect();
 
-        let (encoded, features) = (encoder.encode(table)?, encoder.recipe.features().count());
-        let sum_task = |start: &usize| {
-            let plain = encoded.plain(*start..table.len().min(start + TASK_ROWS))?;
-            let codes: Vec<f64> = plain.labels.iter().map(|&at| label_codes[at as usize]).collect();
-            Ok::<_, DataError>(Moments::of(features, &plain.values, &codes))
-        };
-        let mut moments = Moments::new(features);
-        let starts: Vec<usize> = (0..table.len()).step_by(TASK_ROWS).collect();
-        for wave in starts.chunks(64 * rayon::current_num_threads()) {
-            let sums: Vec<Moments> = wave.par_iter().map(sum_task).collect::<Result<_, _>>()?;
-            sums.iter().for_each(|sums| moments.add(sums));
-        }
-
-        let coded =
-            || label_codes.iter().zip(table.label_counts()).map(|(y, (_, n))| (y, n as f64));
-        let mean = coded().map(|(y, rows)| y * rows).sum::<f64>() / table.len() as f64;
+        let (moments, weights) = (encoder.moments(table, &label_codes)?, table.label_weights());
+        let coded = || label_codes.iter().zip(&weights);
+        let mean = coded().map(|(y, rows)| y * rows).sum::<f64>() / weights.iter().sum::<f64>();
         let class_scatter = coded().map(|(y, rows)| (y - mean).powi(2) * rows).sum();
-        Ok(Self { moments, class_scatter })
+        Ok((encoder, Self { moments, class_scatter }))
     }
 
     fn correlation(&self, feature: usize) -> f64 {

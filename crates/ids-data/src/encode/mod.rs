@@ -5,7 +5,9 @@ mod encoded;
 mod fit;
 mod later;
 mod moments;
+mod named;
 mod settings;
+mod summary;
 mod usual;
 
 use ids_core::Layout;
@@ -13,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::encoded::{Encoded, Unfamiliar};
 pub use self::settings::{Categories, Encoding, Scaling};
+pub use self::summary::Summary;
 pub use self::usual::{Cell, Profile, Usual};
 use crate::{Classes, DataError, Recipe, Table, limits};
 

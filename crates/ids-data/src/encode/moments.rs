@@ -1,8 +1,9 @@
 use ids_linalg::vectorised;
+use serde::{Deserialize, Serialize};
 
 /// Sums over the rows for each feature `x`, and of its product with the class code `y`. Missing
 /// values are passed over.
-#[derive(Clone)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Moments {
     count: Vec<f64>,
     x: Vec<f64>,
@@ -20,8 +21,8 @@ impl Moments {
         Self { count: zeros(), x: zeros(), xx: zeros(), y: zeros(), xy: zeros(), lowest, highest }
     }
 
-    /// The sums over `rows`, laid out row after row, with the class `codes`.
-    pub fn of(features: usize, rows: &[f32], codes: &[f64]) -> Self {
+    /// The sums over `rows`, laid out row after row, with the class `codes` and any `weights`.
+    pub fn of(features: usize, rows: &[f32], codes: &[f64], weights: Option<&[f64]>) -> Self {
         let mut sums = Self::new(features);
         let Self { count, x, xx, y, xy, lowest, highest } = &mut sums;
         vectorised(
@@ -30,15 +31,17 @@ impl Moments {
                 // Slices of one known length let the compiler drop the bounds checks.
                 let [count, x, xx, y, xy] = [count, x, xx, y, xy].map(|sums| &mut sums[..features]);
                 let (lowest, highest) = (&mut lowest[..features], &mut highest[..features]);
-                for (row, &code) in rows.chunks_exact(features).zip(codes) {
+                for (index, (row, &code)) in rows.chunks_exact(features).zip(codes).enumerate() {
+                    let weight = weights.map_or(1.0, |weights| weights[index]);
                     for (at, &value) in row.iter().enumerate() {
-                        let (one, known) =
-                            if value.is_nan() { (0.0, 0.0) } else { (1.0, value.into()) };
-                        count[at] += one;
-                        x[at] += known;
-                        xx[at] += known * known;
-                        y[at] += one * code;
-                        xy[at] += known * code;
+                        let (weight, known) =
+                            if value.is_nan() { (0.0, 0.0) } else { (weight, value.into()) };
+                        let weighted = weight * known;
+                        count[at] += weight;
+                        x[at] += weighted;
+                        xx[at] += weighted * known;
+                        y[at] += weight * code;
+                        xy[at] += weighted * code;
                         lowest[at] = lowest[at].min(value);
                         highest[at] = highest[at].max(value);
                     }
@@ -60,9 +63,27 @@ impl Moments {
         }
     }
 
+    /// Keeps the first `features` only.
+    pub fn truncate(&mut self, features: usize) {
+        let Self { count, x, xx, y, xy, lowest, highest } = self;
+        [count, x, xx, y, xy].into_iter().for_each(|sums| sums.truncate(features));
+        [lowest, highest].into_iter().for_each(|ends| ends.truncate(features));
+    }
+
+    /// Puts the features of `other` after its own.
+    pub fn append(&mut self, other: Self) {
+        self.count.extend(other.count);
+        self.x.extend(other.x);
+        self.xx.extend(other.xx);
+        self.y.extend(other.y);
+        self.xy.extend(other.xy);
+        self.lowest.extend(other.lowest);
+        self.highest.extend(other.highest);
+    }
+
     /// Zero for a feature that is never there.
     pub fn mean(&self, feature: usize) -> f64 {
-        self.x[feature] / self.count[feature].max(1.0)
+        self.x[feature] / self.count[feature].max(f64::MIN_POSITIVE)
     }
 
     /// The lowest value, and the distance to the highest.
@@ -78,7 +99,7 @@ impl Moments {
     }
 
     pub fn standard_deviation(&self, feature: usize) -> f64 {
-        (self.scatter(feature) / self.count[feature].max(1.0)).sqrt()
+        (self.scatter(feature) / self.count[feature].max(f64::MIN_POSITIVE)).sqrt()
     }
 
     /// Pearson's r with class codes whose scatter is `class_scatter`, once missing values are

@@ -5,6 +5,7 @@ mod companions;
 mod cutter;
 mod digits;
 mod formats;
+mod frame;
 mod input;
 mod lines;
 mod number;
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::columns::Columns;
 pub use self::formats::{Section, Sink};
+pub use self::frame::{Column, Frame};
 pub use self::input::Input;
 pub(crate) use self::number::{is_no_number, looks_numeric};
 pub(crate) use self::piece::Piece;

@@ -2,6 +2,7 @@
 //! held out of the fit, and a row raises an alert when few enough of them score as high.
 
 mod calibration;
+mod draws;
 mod held_out;
 mod split;
 
@@ -9,6 +10,7 @@ use ids_core::FitError;
 use serde::{Deserialize, Serialize};
 
 pub use self::calibration::Calibration;
+pub use self::draws::{Draws, Survey};
 pub(crate) use self::held_out::HeldOut;
 pub(crate) use self::split::Split;
 

@@ -3,28 +3,23 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ids_core::{
-    Dataset, Features, FitError, Layout, NORMAL, Rows, Samples, Seed, blocks, in_one_block,
-};
+use ids_core::{Dataset, Features, FitError, Layout, NORMAL, Samples, Seed, in_one_block};
 
-use super::{Budget, HeldOut};
+use super::draws::{Moment, each_normal};
+use super::{Budget, Draws, HeldOut, Survey};
 
 /// The share of normal rows that is held out, and the most that it rises to when rows are few.
 const SHARE: f64 = 0.25;
 const LARGEST_SHARE: f64 = 0.5;
-/// The most times that are sorted to find where the latest period begins.
-const MOST_TIMES: usize = 1 << 20;
 
 /// Samples parted into a [`HeldOut`] and the rest.
 pub(crate) struct Split<'a> {
     pub held_out: HeldOut,
     /// How many normal rows there were.
     pub normal_rows: usize,
+    draws: Draws,
     rest: Rest<'a>,
 }
-
-/// A row's place in time. Its number settles ties.
-type Moment = (f64, usize);
 
 impl<'a> Split<'a> {
     /// The normal rows that a first fit needs.
@@ -35,11 +30,23 @@ impl<'a> Split<'a> {
     /// Holds out enough rows for `budget` where it can: the latest if rows have times, since
     /// neighbours in time are nearly copies, and otherwise random ones.
     pub fn new(samples: &'a dyn Samples, budget: Budget, seed: Seed) -> Result<Self, FitError> {
-        let share = |rows: usize| match rows >= Self::fewest_rows(budget) {
+        Self::with_share(samples, |rows| Self::share(rows, budget), budget, seed)
+    }
+
+    /// The draws that [`Split::new`] would make in each of `parts`, were they one table.
+    pub fn draws_of_parts(
+        parts: Vec<Survey>,
+        budget: Budget,
+        seed: Seed,
+    ) -> Result<Vec<Draws>, FitError> {
+        Survey::draws_of_parts(parts, |rows| Self::share(rows, budget), budget, seed)
+    }
+
+    fn share(rows: usize, budget: Budget) -> f64 {
+        match rows >= Self::fewest_rows(budget) {
             true => SHARE.max(budget.fewest_rows() as f64 / rows as f64),
             false => SHARE,
-        };
-        Self::with_share(samples, share, budget, seed)
+        }
     }
 
     /// Holds out every normal row.
@@ -53,52 +60,43 @@ impl<'a> Split<'a> {
         budget: Budget,
         seed: Seed,
     ) -> Result<Self, FitError> {
-        let mut survey = Survey::of(samples)?;
-        let mut random = seed.stream("held-out rows");
-        // A row of weight 3 stands for three, of which any number may be drawn.
-        let rows = survey.rows.max(survey.weight as usize);
-        let (share, unit) = (share(rows), survey.weight / rows.max(1) as f64);
-        // Rounded at random, or a run of tiny updates would never hold a row out.
-        let wanted = ((share * rows as f64 + random.between(1e-6, 1.0)) as usize).min(rows);
-        let period = survey.start_of_latest(wanted);
-        let mut class_weights = samples.class_weights()?;
-        let mut rest = Rest { samples, period, drawn: Vec::new(), unit, class_weights: Vec::new() };
-        let mut weight = survey.weight;
-        if period.is_some() {
-            weight = 0.0;
-            each_normal(samples, |row| weight += f64::from(rest.is_late(row.moment)) * row.weight)?;
-        }
+        let late_weight = |start| {
+            let mut weight = 0.0;
+            each_normal(samples, |row| {
+                weight += f64::from(row.moment >= Some(start)) * row.weight
+            })?;
+            Ok(weight)
+        };
+        let survey = Survey::of(samples, samples.len())?;
+        Self::by(samples, survey.draws(share, budget, seed, late_weight)?)
+    }
 
-        // One draw from each of `count` equal runs of rows.
-        let pool = (weight / unit).round() as usize;
-        let count = wanted.min(budget.most_rows()).min(pool);
-        let edge = |run: usize| (run as u128 * pool as u128 / count as u128) as usize;
-        let draw = |run| (edge(run) + random.below(edge(run + 1) - edge(run))) as f64 + 0.5;
-        let mut draws = (0..count).map(draw).collect::<Vec<_>>().into_iter().peekable();
-        let (mut features, mut passed) =
-            (Features::with_capacity(samples.layout().clone(), count), 0.0);
+    /// Holds out the rows of `draws`.
+    pub fn by(samples: &'a dyn Samples, draws: Draws) -> Result<Self, FitError> {
+        let Draws { period, unit, share, normal_rows, .. } = draws;
+        let class_weights = samples.class_weights()?;
+        let mut rest = Rest { samples, period, drawn: Vec::new(), unit, class_weights };
+        let mut places = draws.places.iter().peekable();
+        let mut features = Features::with_capacity(samples.layout().clone(), places.len());
+        let (mut keys, mut passed, mut weight) = (Vec::new(), 0.0, 0.0);
         each_normal(samples, |row| {
             if period.is_none() || rest.is_late(row.moment) {
-                passed += row.weight / unit;
-                while draws.next_if(|&draw| draw < passed).is_some() {
+                (passed, weight) = (passed + row.weight / unit, weight + row.weight);
+                while let Some(&(_, key)) = places.next_if(|&&(place, _)| place < passed) {
                     features.extend(row.features);
+                    keys.push(key);
                     rest.drawn.push(row.number);
                 }
             }
         })?;
-
-        let held_weight = if period.is_some() { weight } else { unit * count as f64 };
-        class_weights.iter_mut().take(1).for_each(|normal| *normal -= held_weight.min(*normal));
-        rest.class_weights = class_weights;
-        let share = if count < wanted { count as f64 / rows as f64 } else { share };
-        let keys = rest.drawn.iter().map(|_| share * random.unit()).collect();
-        Ok(Self { held_out: HeldOut { features, keys, share }, normal_rows: rows, rest })
+        let held_weight = if period.is_some() { weight } else { unit * keys.len() as f64 };
+        rest.class_weights.iter_mut().take(1).for_each(|all| *all -= held_weight.min(*all));
+        Ok(Self { held_out: HeldOut { features, keys, share }, normal_rows, draws, rest })
     }
 
     /// Which rows are held out, in words.
     pub fn describe(&self) -> String {
-        let which = if self.rest.period.is_some() { "from the latest period" } else { "at random" };
-        format!("{} of {} normal rows, {which}", self.rest.drawn.len(), self.normal_rows)
+        self.draws.describe(self.rest.drawn.len())
     }
 
     /// What `learn` makes of the rows that are not held out.
@@ -111,58 +109,6 @@ impl<'a> Split<'a> {
             Some(all) => learn(&all.into_owned().without_weightless()),
             None => learn(&self.rest),
         }
-    }
-}
-
-struct NormalRow<'a> {
-    number: usize,
-    features: Rows<'a>,
-    weight: f64,
-    moment: Option<Moment>,
-}
-
-fn each_normal(samples: &dyn Samples, mut each: impl FnMut(NormalRow<'_>)) -> Result<(), FitError> {
-    let mut start = 0;
-    for block in blocks(samples) {
-        let block = block?;
-        let rows = block.rows();
-        for (at, (&label, &weight)) in block.labels().iter().zip(block.weights()).enumerate() {
-            if label == NORMAL && weight > 0.0 {
-                let (number, features) = (start + at, rows.slice(at..at + 1));
-                let moment = block.times().map(|times| (times[at], number));
-                each(NormalRow { number, features, weight, moment });
-            }
-        }
-        start += block.len();
-    }
-    Ok(())
-}
-
-/// The normal rows.
-#[derive(Default)]
-struct Survey {
-    rows: usize,
-    weight: f64,
-    /// Of all of them, or of evenly spaced ones; empty if they have no times.
-    moments: Vec<Moment>,
-}
-
-impl Survey {
-    fn of(samples: &dyn Samples) -> Result<Self, FitError> {
-        let (mut survey, stride) = (Self::default(), samples.len().div_ceil(MOST_TIMES));
-        each_normal(samples, |row| {
-            survey.moments.extend(row.moment.filter(|_| survey.rows % stride == 0));
-            survey.rows += 1;
-            survey.weight += row.weight;
-        })?;
-        Ok(survey)
-    }
-
-    fn start_of_latest(&mut self, rows: usize) -> Option<Moment> {
-        let late = (rows as f64 * self.moments.len() as f64 / self.rows as f64).ceil() as usize;
-        let at = self.moments.len().checked_sub(late).filter(|_| late > 0)?;
-        let order = |a: &Moment, b: &Moment| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        Some(*self.moments.select_nth_unstable_by(at, order).1)
     }
 }
 

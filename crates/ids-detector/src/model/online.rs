@@ -219,16 +219,11 @@ impl Model {
     }
 
     fn updater(&self, registry: &Registry) -> Result<Updater, Error> {
-        let name = self.classifier.name();
-        let able = || registry.iter().filter_map(|(name, it)| Some((name, it.updater()?)));
-        let (_, updater) = able().find(|&(able, _)| able == name).ok_or_else(|| {
-            let able = able().map(|(name, _)| name.to_owned()).collect();
-            Error::NotUpdatable { name: name.to_owned(), able }
-        })?;
+        let updater = registry.updater(self.classifier.name())?;
         self.sums.as_ref().map(|_| updater).ok_or(Error::NoSums)
     }
 
-    fn keep(&mut self, sums: Vec<u8>) -> Result<(), Error> {
+    pub(super) fn keep(&mut self, sums: Vec<u8>) -> Result<(), Error> {
         let kept = Kept { sums, held_out: self.classifier.held_out.take() };
         self.sums = Some(Sums::Held(codec::encode(&kept)?));
         Ok(())
