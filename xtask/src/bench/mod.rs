@@ -2,6 +2,7 @@
 
 mod arena;
 mod baselines;
+mod bindings;
 mod detector;
 mod elm;
 mod formats;
@@ -46,6 +47,7 @@ const RACES: &[(&str, Race)] = &[
     ("shapes", shapes::shapes),
     ("growth", shapes::growth),
     ("start", shapes::start),
+    ("python", bindings::against_rust),
 ];
 
 #[derive(clap::Args)]

@@ -48,6 +48,24 @@ impl Python {
         Ok(Self { folder, program })
     }
 
+    /// Builds our own wheel as a user would, and puts it beside the peers.
+    pub fn install_bindings(&self) -> Result<()> {
+        let scripts = self.program.parent().context("the folder of python")?;
+        let wheels = tempfile::tempdir()?;
+        let mut build = Command::new(scripts.join("maturin"));
+        build.args([
+            "build",
+            "--release",
+            "--locked",
+            "--manifest-path",
+            "crates/ids-py/Cargo.toml",
+        ]);
+        succeed(build.arg("--out").arg(wheels.path()).current_dir(checkout()))?;
+        let mut install = Command::new(&self.program);
+        install.args(["-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "ids-elm"]);
+        succeed(install.args(["--force-reinstall", "--find-links"]).arg(wheels.path()))
+    }
+
     /// Calls `MODULE.FUNCTION` with keyword `arguments`, on as many threads as we have.
     pub fn call(&self, function: &str, arguments: Value) -> Result<Reply> {
         let output = Command::new(&self.program)

@@ -64,7 +64,7 @@ impl Frame {
         if let Some(schema) = schemas.iter().find(|schema| schema.matches(&columns)) {
             columns.adopt(schema);
         }
-        columns.sample = self.head()?;
+        columns.sample = self.head()?.into();
         let mut recipe = Recipe::infer(&mut columns, options).map_err(unfit)?;
         // Where the first rows are empty, the column's own type tells.
         let is_text = |name: &String| {
@@ -126,7 +126,7 @@ impl Frame {
 
     /// The time of each row, if every row has one.
     fn times(&self, mut columns: Columns) -> Result<Option<Vec<f64>>, DataError> {
-        columns.sample = self.head()?;
+        columns.sample = self.head()?.into();
         let own = || guards::time_column(&columns).map(|at| &self.columns[at]);
         let parse = |column: &Column| {
             (0..self.rows).map(|row| parse_time(column.text(row).as_bytes())).collect()
