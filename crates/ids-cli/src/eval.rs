@@ -10,7 +10,7 @@ use ids_eval::{Evaluation, Report};
 use crate::budget::BudgetFlags;
 use crate::data::{Gaps, LabelsFlag, inputs};
 use crate::output::{Output, command_line};
-use crate::text::{columns, note, plain_json};
+use crate::text::{columns, note, write_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,7 +54,7 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
         page.save_report(&experiment, &figures)?;
     }
     if args.json {
-        writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(&report)?))?;
+        write_json(&report, out)?;
     } else {
         writeln!(out, "{}\n\n{}\n\n{}", summary(&report), classes(&report), confusion(&report))?;
     }

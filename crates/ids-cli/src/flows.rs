@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::ValueEnum;
 use ids_data::source::Setup;
 use ids_flow::Connections;
@@ -13,7 +13,7 @@ use ids_flow::write::{self, Writer};
 
 use crate::bad_lines::BadLines;
 use crate::data::inputs;
-use crate::detect::stop_on_signal;
+use crate::interrupt::stop_on_signal;
 use crate::text::{count, note};
 
 #[derive(clap::Args)]
@@ -57,8 +57,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
 
     stream.notes().iter().for_each(note);
     let start = if stop.load(Ordering::Relaxed) { "interrupted: " } else { "" };
-    let bad = (bad_lines.count > 0).then(|| format!("; {}", count(bad_lines.count, "bad line")));
+    let bad = bad_lines.total().map(|total| format!("; {total}"));
     note(format_args!("{start}{}{}", count(written, "connection"), bad.unwrap_or_default()));
-    ensure!(written > 0 || bad_lines.count == 0, "no line could be read");
-    Ok(())
+    bad_lines.check_beside(written)
 }

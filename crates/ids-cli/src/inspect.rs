@@ -8,7 +8,7 @@ use ids_detector::{Model, Registry, Settings, is_model_file};
 use serde_json::{Map, Value, json};
 
 use crate::data::{DataFlags, LabelsFlag};
-use crate::text::{columns, note, number, plain_json};
+use crate::text::{columns, note, number, write_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,7 +33,7 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
         data_facts(args.file, &args.labels, args.flags)?
     };
     if args.json {
-        writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(&facts)?))?;
+        write_json(&facts, out)?;
     } else {
         writeln!(out, "{}", outline(&facts))?;
     }

@@ -11,6 +11,8 @@ mod eval;
 mod examples;
 mod flows;
 mod inspect;
+mod interrupt;
+mod lesson;
 mod merge;
 mod models;
 mod output;

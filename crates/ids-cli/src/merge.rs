@@ -4,9 +4,9 @@ use anyhow::{Result, anyhow};
 use ids_core::Seed;
 use ids_detector::Registry;
 
+use crate::lesson::{check_output, describe, load_updatable};
 use crate::progress::watched_run;
 use crate::text::{count, note};
-use crate::update::{check_output, describe, load_updatable};
 
 #[derive(clap::Args)]
 pub struct Args {

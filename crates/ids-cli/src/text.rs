@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Table};
+use serde::Serialize;
 
 /// Control characters, and the marks that reorder what a terminal shows.
 fn steers_a_terminal(c: char) -> bool {
@@ -28,6 +29,11 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 /// The same JSON, harmless for a terminal too.
 pub fn plain_json(json: &str) -> Cow<'_, str> {
     escape(json, |c| c != '\n' && steers_a_terminal(c))
+}
+
+/// Writes `value` as indented, harmless JSON.
+pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", plain_json(&serde_json::to_string_pretty(value)?))
 }
 
 /// `text` as a CSV field that a spreadsheet will not run as a formula.

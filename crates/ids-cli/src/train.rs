@@ -9,9 +9,9 @@ use ids_detector::{DEFAULT_ALGORITHM, FALSE_ALARM_RATE, Model, Registry, Setting
 use crate::budget::{BudgetFlags, by_the_day};
 use crate::data::{DataFlags, Gaps, LabelsFlag, keep_normal};
 use crate::inspect::describe_finding;
+use crate::lesson::{Lesson, check_output, load_updatable};
 use crate::progress::watched_run;
 use crate::text::{count, note};
-use crate::update::{Lesson, check_output, load_updatable};
 
 #[derive(clap::Args)]
 pub struct Args {

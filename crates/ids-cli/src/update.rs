@@ -1,16 +1,12 @@
-use std::path::{Path, PathBuf};
+//! `ids update`: more rows for a model.
 
-use anyhow::{Result, ensure};
-use ids_core::{Run, Seed};
-use ids_data::{Purpose, Table};
-use ids_detector::{Error, Model, Registry, check_destination};
+use std::path::PathBuf;
 
-use crate::data::{Gaps, LabelsFlag, keep_normal};
-use crate::progress::watched_run;
-use crate::text::{count, note};
+use anyhow::Result;
+use ids_detector::{Model, Registry};
 
-/// The share of new rows with unknown categories from which a fresh fit is worth its cost.
-const MANY_UNFAMILIAR: f64 = 0.05;
+use crate::data::LabelsFlag;
+use crate::lesson::{Lesson, load_updatable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,82 +41,4 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
         let model = load_updatable(model, registry)?;
         lesson.teach(model, |model, table, run| model.update(table, *forget, registry, run))
     }
-}
-
-/// More rows for a model, and where the result goes.
-pub struct Lesson<'a> {
-    pub data: &'a [PathBuf],
-    pub labels: &'a LabelsFlag,
-    pub normal_only: bool,
-    pub output: &'a Path,
-}
-
-impl Lesson<'_> {
-    /// Saves what `learn` makes of `old` and of the rows, and says what was new. `learn` drops
-    /// the old model, since Windows cannot replace a file that is open.
-    pub fn teach(
-        &self,
-        old: Model,
-        learn: impl FnOnce(Model, &Table, &Run) -> Result<Model, Error>,
-    ) -> Result<()> {
-        check_output(self.output)?;
-        let mut recipe = old.encoder().recipe().clone();
-        recipe.normal_only |= self.normal_only;
-        let mut table = self.labels.read(self.data, Purpose::Evaluate(&recipe))?;
-        if self.normal_only {
-            table = keep_normal(table, old.encoder().classes())?;
-        }
-        let known = old.encoder().classes().names().len();
-        let run = watched_run(Seed(old.provenance().seed), "");
-        let new = learn(old, &table, &run)?;
-        new.save(self.output)?;
-
-        let encoded = new.encoder().encode(&table)?;
-        Gaps::report_on(&table, &encoded);
-        let unfamiliar = encoded.unfamiliar().into_iter().map(|column| column.rows).max();
-        let share = unfamiliar.unwrap_or_default() as f64 / table.len() as f64;
-        if share >= MANY_UNFAMILIAR {
-            note(format_args!(
-                "warning: at least {:.0}% of these rows hold categories that the encoder does not \
-                 know. It stays as first fitted; to tell them apart, train a new model on all rows",
-                (100.0 * share).floor()
-            ));
-        }
-        for name in &new.encoder().classes().names()[known..] {
-            note(format_args!("new class: {name}"));
-        }
-        note(format_args!(
-            "learned {}; {}",
-            count(table.len(), "row"),
-            describe(&new, self.output)
-        ));
-        Ok(())
-    }
-}
-
-/// Fails now, before a long fit, if a model cannot be saved at `output`.
-pub fn check_output(output: &Path) -> Result<()> {
-    ensure!(output.as_os_str() != "-", "a model is saved to a file; give -o a file name");
-    Ok(check_destination(output)?)
-}
-
-pub fn load_updatable(path: &Path, registry: &Registry) -> Result<Model> {
-    let model = Model::load(path, registry)?;
-    match model.check_updatable(registry) {
-        Ok(()) => Ok(model),
-        Err(error) => anyhow::bail!("{}: {error}", path.display()),
-    }
-}
-
-/// What `model` has learned in all, and where it is.
-pub fn describe(model: &Model, output: &Path) -> String {
-    let rows = model.provenance().class_rows.iter().map(|&(_, rows)| rows);
-    let (classes, total) = (rows.clone().filter(|&rows| rows > 0).count(), rows.sum());
-    format!(
-        "saved {}, {} of {} in {classes} class{}",
-        output.display(),
-        model.classifier().name(),
-        count(total, "row"),
-        if classes == 1 { "" } else { "es" }
-    )
 }

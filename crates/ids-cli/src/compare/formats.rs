@@ -7,7 +7,7 @@ use ids_core::NORMAL;
 use ids_eval::experiment::{Experiment, Figures, Row, Scored, Sheet};
 use serde_json::{Map, Value, json};
 
-use crate::text::{csv_field, plain, plain_json};
+use crate::text::{csv_field, plain, write_json};
 
 pub const SCORES_HEADER: &str = "trial,model,seed,row,label,class,verdict,alert,score\n";
 
@@ -39,7 +39,7 @@ impl Format {
                     "failures": figures.failures(),
                     "provenance": figures.provenance,
                 });
-                return writeln!(out, "{}", plain_json(&format!("{json:#}")));
+                return write_json(&json, out);
             }
         };
         let render = |sheet: Sheet| render(&if per_seed { sheet.with_seeds() } else { sheet });

@@ -16,8 +16,6 @@ use ids_data::DataError;
 use ids_data::source::Setup;
 use ids_detector::{Model, Registry};
 use ids_flow::Stream;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
 use self::incidents::Incidents;
 use self::silence::Silence;
@@ -25,6 +23,7 @@ use self::watch::Watch;
 use crate::alerts::{AlertWriter, Format, Shape};
 use crate::budget::BudgetFlags;
 use crate::data::inputs;
+use crate::interrupt::stop_on_signal;
 use crate::text::note;
 
 /// The gap that ends an incident in the readable view.
@@ -106,25 +105,6 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
 
     stream.notes().iter().for_each(note);
     watch.report(stop.load(Ordering::Relaxed))
-}
-
-/// Ctrl-C ends the input. If the output is blocked, another one a moment later ends the process.
-pub fn stop_on_signal() -> io::Result<Arc<AtomicBool>> {
-    let [stop, is_overdue] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, Arc::clone(&is_overdue))?;
-        flag::register(signal, Arc::clone(&stop))?;
-    }
-    // Not at once, since `timeout` and some shells deliver one signal twice.
-    let seen = Arc::clone(&stop);
-    std::thread::Builder::new().spawn(move || {
-        loop {
-            let was_stopping = seen.load(Ordering::Relaxed);
-            std::thread::sleep(Duration::from_millis(500));
-            is_overdue.store(was_stopping, Ordering::Relaxed);
-        }
-    })?;
-    Ok(stop)
 }
 
 fn follow(

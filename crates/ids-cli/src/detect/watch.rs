@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use ids_core::NORMAL;
 use ids_detector::{Assessment, Model};
 use ids_flow::Batch;
@@ -139,11 +139,10 @@ impl<'a> Watch<'a> {
             Some(format!("{start}{} in {}", count(self.alerts, "alert"), count(self.rows, "row"))),
             self.incidents.as_ref().map(|incidents| count(incidents.opened(), "incident")),
             self.silence.as_ref().map(|silence| format!("{} silenced", silence.total())),
-            (self.bad_lines.count > 0).then(|| count(self.bad_lines.count, "bad line")),
+            self.bad_lines.total(),
         ];
         note(totals.into_iter().flatten().collect::<Vec<_>>().join("; "));
-        ensure!(self.rows > 0 || self.bad_lines.count == 0, "no line could be read");
-        Ok(())
+        self.bad_lines.check_beside(self.rows)
     }
 }
 
