@@ -34,7 +34,7 @@ pub trait Classifier: Send + Sync {
 
     /// Scores `rows` on all threads.
     fn scores(&self, rows: Rows<'_>) -> Result<Scores, InputError> {
-        rows.expect_layout(self.layout())?;
+        self.layout().check_same(rows.layout())?;
         let classes = self.classes().max(1);
         let mut values = vec![0.0; rows.len() * classes];
         // Longer blocks let a large model stay in the cache, while there are enough to share out.

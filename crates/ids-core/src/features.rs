@@ -46,14 +46,6 @@ impl<'a> Rows<'a> {
         self.layout
     }
 
-    /// Refuses them unless they have this `layout`.
-    pub fn expect_layout(&self, layout: &Layout) -> Result<(), InputError> {
-        if self.layout == layout {
-            return Ok(());
-        }
-        Err(InputError::Layout { expected: layout.clone(), found: self.layout.clone() })
-    }
-
     /// How many rows there are.
     pub fn len(&self) -> usize {
         self.len
@@ -167,7 +159,7 @@ impl Features {
         let layout = parts.first().ok_or(InputError::NoFeatures)?.layout;
         let mut all = Self::with_capacity(layout.clone(), parts.iter().map(Rows::len).sum());
         for &part in parts {
-            part.expect_layout(layout)?;
+            layout.check_same(part.layout)?;
             all.extend(part);
         }
         Ok(all)

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::InputError;
+
 /// The code of a category that training never saw. Its one-hot form is all zeros.
 pub const UNKNOWN_CATEGORY: u32 = u32::MAX;
 
@@ -41,6 +43,14 @@ impl Layout {
     /// Numeric and categorical features together.
     pub fn features(&self) -> usize {
         self.numbers + self.categories.len()
+    }
+
+    /// Refuses rows of any other layout.
+    pub fn check_same(&self, found: &Self) -> Result<(), InputError> {
+        if found == self {
+            return Ok(());
+        }
+        Err(InputError::Layout { expected: self.clone(), found: found.clone() })
     }
 
     /// The width of a row once each category is spelled out as one-hot columns.

@@ -3,6 +3,7 @@
 use ids_core::{Dataset, FitError, Samples, Weighting};
 use ids_linalg::{Matrix, SymmetricEigen, product, pseudo_inverse, solve_ridge};
 
+use crate::network::target;
 use crate::{Hidden, Ridge, Solution, ridge};
 
 /// The root of each row's weight under `weighting`, and the ±1 targets scaled by those roots.
@@ -15,8 +16,7 @@ pub fn weighted_targets(
     let (factors, labels) = (weighting.factors(&data.class_weights()?), data.labels());
     let root = |(&label, weight): (&u32, &f64)| (weight * factors[label as usize]).sqrt();
     let roots: Vec<f64> = labels.iter().zip(data.weights()).map(root).collect();
-    let target =
-        |row: usize, class| if labels[row] as usize == class { roots[row] } else { -roots[row] };
+    let target = |row: usize, class| roots[row] * target(labels[row] as usize, class);
     let targets = Matrix::from_fn(data.len(), data.classes(), target);
     Ok((roots, targets))
 }

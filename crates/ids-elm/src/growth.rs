@@ -81,9 +81,3 @@ pub(crate) fn gather<'a>(
     let biases = nodes.iter().map(|&(layer, node)| layer.biases()[node]).collect();
     HiddenLayer::new(first.layout().clone(), first.activation(), weights, biases)
 }
-
-/// The target of a row of class `label` in the column of `class`.
-#[inline(always)]
-pub(crate) fn target(label: usize, class: usize) -> f64 {
-    if label == class { 1.0 } else { -1.0 }
-}

@@ -8,7 +8,8 @@ use ids_core::{
 use ids_linalg::{Entries, GramSums, Grouping, Matrix, WeightedRow};
 use serde::{Deserialize, Serialize};
 
-use crate::growth::{History, gather, require_not_negative, target};
+use crate::growth::{History, gather, require_not_negative};
+use crate::network::target;
 use crate::nodes::check_hidden;
 use crate::{Activation, Elm, ElmModel, Hidden, HiddenLayer, Init, Network, NodeSource};
 

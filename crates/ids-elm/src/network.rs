@@ -9,6 +9,12 @@ const SCORING_CELLS: usize = 1 << 16;
 /// With fewer rows than this, a product spends its time on loading weights.
 const FEWEST_SCORING_ROWS: usize = 32;
 
+/// The target of a row of class `label` in the column of `class`.
+#[inline(always)]
+pub(crate) fn target(label: usize, class: usize) -> f64 {
+    if label == class { 1.0 } else { -1.0 }
+}
+
 /// A hidden layer and its output weights. A score is near 1 for the row's class and near -1 for
 /// the others.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::forward::ForwardFit;
-use crate::growth::{History, StopReason, gather, require_not_negative, target};
+use crate::growth::{History, StopReason, gather, require_not_negative};
+use crate::network::target;
 use crate::{Activation, Elm, ElmModel, Hidden, HiddenLayer, Init, Network, NodeSource};
 
 /// Rows whose left-out errors one task sums.

@@ -8,6 +8,7 @@ use ids_linalg::{Grouping, Matrix};
 use ids_metaheur::{Bounds, OptimiserName, Search};
 use serde::{Deserialize, Serialize};
 
+use crate::network::target;
 use crate::nodes::check_hidden;
 use crate::{Activation, ClassSums, Elm, ElmModel, HiddenLayer, Network, Ridge, Solution};
 
@@ -181,7 +182,7 @@ impl Judge {
         let (labels, weights) = (self.judged.labels(), self.judged.weights());
         let mut squares = 0.0;
         for ((scores, &label), weight) in scores.chunks(classes).zip(labels).zip(weights) {
-            let miss = |(&score, class)| f64::from(score) - if class == label { 1.0 } else { -1.0 };
+            let miss = |(&score, class)| f64::from(score) - target(label as usize, class);
             squares += weight * scores.iter().zip(0..).map(|pair| miss(pair).powi(2)).sum::<f64>();
         }
         Ok((squares / weights.iter().sum::<f64>() / classes as f64).sqrt())

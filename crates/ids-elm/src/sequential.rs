@@ -5,7 +5,8 @@ use ids_linalg::{Matrix, RecursiveLeastSquares};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::growth::{require_not_negative, target};
+use crate::growth::require_not_negative;
+use crate::network::target;
 use crate::{
     Activation, ClassSums, Elm, ElmModel, Hidden, HiddenLayer, Init, KeptSums, Network, NodeSource,
 };
@@ -115,10 +116,7 @@ pub struct Sequence {
 impl Sequence {
     /// Learns more `rows` of the same classes, in chunks.
     pub fn learn(&mut self, rows: &Dataset) -> Result<(), FitError> {
-        if rows.layout() != self.layer.layout() {
-            let (expected, found) = (self.layer.layout().clone(), rows.layout().clone());
-            return Err(InputError::Layout { expected, found }.into());
-        }
+        self.layer.layout().check_same(rows.layout())?;
         let (expected, found) = (self.factors.len(), rows.classes());
         if found != expected {
             return Err(InputError::Length { what: "classes", expected, found }.into());
