@@ -1,12 +1,41 @@
-use std::borrow::Cow;
+//! Tables of some of another's rows, or of some of its columns.
 
-use super::{Cells, Table};
-use crate::DataError;
+use super::{Cells, Dictionary, Table};
+use crate::{DataError, Recipe};
 
 impl Table {
-    /// All rows, a run at a time.
-    pub(crate) fn runs(&self) -> impl Iterator<Item = Result<Cow<'_, Cells>, DataError>> {
-        self.runs.iter().map(|(_, run)| self.load(run))
+    /// A table of the rows for which `wanted(row)` holds, without their identifiers.
+    pub fn filter(&self, wanted: impl Fn(usize) -> bool) -> Result<Self, DataError> {
+        self.filter_cells(|start, _, row| wanted(start + row))
+    }
+
+    /// The same by each row's label, as its place in [`Table::label_counts`].
+    pub(crate) fn filter_by_label(
+        &self,
+        mut wanted: impl FnMut(usize) -> bool,
+    ) -> Result<Self, DataError> {
+        self.recipe.label.as_ref().ok_or(DataError::Unlabelled)?;
+        let width = self.dictionaries.len();
+        self.filter_cells(|_, cells, row| wanted(cells.codes[(row + 1) * width - 1] as usize))
+    }
+
+    /// `wanted` takes a run's first row, its cells, and a row's place in it.
+    fn filter_cells(
+        &self,
+        mut wanted: impl FnMut(usize, &Cells, usize) -> bool,
+    ) -> Result<Self, DataError> {
+        let mut table = self.without_rows(self.recipe.clone(), self.dictionaries.clone());
+        let mut weights = Vec::new();
+        for (start, run) in &self.runs {
+            let (cells, mut kept) = (self.load(run)?, Cells::default());
+            for row in (0..cells.rows).filter(|&row| wanted(*start, &cells, row)) {
+                self.copy_rows(&cells, row..row + 1, &mut kept);
+                weights.extend(self.weights_of(start + row..start + row + 1).unwrap_or_default());
+            }
+            table.missing_cells += kept.missing();
+            table.push(kept)?;
+        }
+        if self.weights.is_some() { table.with_weights(weights) } else { Ok(table) }
     }
 
     /// The same rows with only the features that are marked in `is_kept`, and this list of the
@@ -30,14 +59,7 @@ impl Table {
         let optional = std::mem::take(&mut recipe.optional);
         recipe.optional =
             recipe.features().filter(|name| optional.contains(name)).cloned().collect();
-        let mut table = Self::new(recipe, self.format.clone(), Vec::new());
-        table.files.clone_from(&self.files);
-        table.dictionaries = kept(&self.dictionaries, &texts);
-        table
-            .dictionaries
-            .iter_mut()
-            .flat_map(|values| values.values_mut())
-            .for_each(|rows| *rows = 0);
+        let mut table = self.without_rows(recipe, kept(&self.dictionaries, &texts));
         for cells in self.runs() {
             let cells = cells?;
             let (numbers, codes) = (kept(&cells.numbers, numbers), kept(&cells.codes, &texts));
@@ -46,6 +68,12 @@ impl Table {
             table.push(cells)?;
         }
         Ok(table)
+    }
+
+    /// A table from the same files, whose values keep their codes.
+    fn without_rows(&self, recipe: Recipe, mut dictionaries: Vec<Dictionary>) -> Self {
+        dictionaries.iter_mut().flat_map(Dictionary::values_mut).for_each(|rows| *rows = 0);
+        Self { files: self.files.clone(), dictionaries, ..Self::empty(recipe, &self.format) }
     }
 }
 
