@@ -2,8 +2,6 @@
 
 use std::convert::Infallible;
 use std::fs::File;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use flate2::read::GzDecoder;
@@ -15,7 +13,8 @@ use ids_linalg::{Matrix, product};
 use serde_json::json;
 
 use super::arena::{Arena, TRAIN_FILE, fastest, percent};
-use crate::{cargo, checkout, succeed};
+use super::binary::Binary;
+use crate::succeed;
 
 const NODES: usize = 1000;
 const RIDGE: f64 = 1.0;
@@ -56,20 +55,11 @@ fn product_rate(arena: &Arena<'_>) -> Result<f64> {
     Ok(2.0 * (SIDE as f64).powi(3) / faer.min(numpy))
 }
 
-/// Builds `ids` as a user would, and returns its path.
-pub fn built_binary() -> Result<PathBuf> {
-    succeed(cargo("build --release --workspace --target-dir").arg(checkout().join("target")))?;
-    Ok(checkout().join("target/release/ids"))
-}
-
 pub fn train(arena: &mut Arena<'_>) -> Result<()> {
     let file = arena.store.fetch(TRAIN_FILE)?;
-    let mut command = Command::new(built_binary()?);
-    command.arg("train").arg(&file).arg("-o").arg(arena.python.folder.join("model.ids"));
-    command.args(["--model", "elm", "--threads", &rayon::current_num_threads().to_string()]);
-    command
-        .args([format!("--set=hidden={NODES}"), format!("--set=ridge={RIDGE}")])
-        .stderr(Stdio::null());
+    let arguments = format!("train --model elm --set hidden={NODES} --set ridge={RIDGE}");
+    let mut command = Binary::build()?.command(&arguments);
+    command.arg(&file).arg("-o").arg(arena.python.folder.join("model.ids"));
     let (ours, ()) = fastest(|| succeed(&mut command))?;
     let settings = json!({ "path": std::path::absolute(file)?, "nodes": NODES, "ridge": RIDGE });
     let theirs = arena.python.call("elm.train_pandas_hpelm", settings)?.seconds;

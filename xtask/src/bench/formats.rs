@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::Range;
-use std::process::Command;
+use std::process::Stdio;
 
 use anyhow::{Result, ensure};
 use ids_core::{Random, Seed};
@@ -12,7 +12,7 @@ use ids_flow::Connections;
 use serde_json::{Value, json};
 
 use super::arena::{Arena, TRAIN_FILE, fastest, percent};
-use super::elm::built_binary;
+use super::binary::Binary;
 
 const CONNECTIONS: usize = 400_000;
 
@@ -44,12 +44,10 @@ pub fn zeek(arena: &mut Arena<'_>) -> Result<()> {
 pub fn alerts(arena: &mut Arena<'_>) -> Result<()> {
     const TRAINING: usize = 200_000;
     const WATCHED: usize = 1_000_000;
-    let (binary, folder) = (built_binary()?, tempfile::tempdir_in(&arena.python.folder)?);
+    let (binary, folder) = (Binary::build()?, tempfile::tempdir_in(&arena.python.folder)?);
     let ids = |arguments: &str| {
-        let mut command = Command::new(&binary);
-        command
-            .args(arguments.split(' '))
-            .arg(format!("--threads={}", rayon::current_num_threads()));
+        let mut command = binary.command(arguments);
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let output = command.current_dir(&folder).output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         Ok(output.stdout)
@@ -136,9 +134,8 @@ pub fn saved(arena: &mut Arena<'_>) -> Result<()> {
     for name in ["kdd.csv", "kdd.csv.gz", "kdd.jsonl", "kdd.parquet"] {
         let peer = json!({ "source": source, "name": name });
         let theirs = arena.python.call("formats.save_and_read", peer)?.seconds;
-        let mut train = std::process::Command::new(super::elm::built_binary()?);
-        train.args(["train", name, "-o", "least.ids", "--model", "elm", "--set", "hidden=1"]);
-        train.current_dir(&arena.python.folder).stderr(std::process::Stdio::null());
+        let mut train = Binary::build()?.command("train -o least.ids --model elm --set hidden=1");
+        train.arg(name).current_dir(&arena.python.folder);
         let (ours, ()) = fastest(|| crate::succeed(&mut train))?;
         let job = format!("`ids train` with one node, on KDDTrain+ as `{name}`");
         arena.race(&job, ours, "pandas, reading alone", theirs, 1.0);

@@ -2,6 +2,7 @@
 
 mod arena;
 mod baselines;
+mod binary;
 mod bindings;
 mod detector;
 mod elm;

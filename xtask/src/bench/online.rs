@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use ids_core::conformance::agreement;
@@ -15,7 +14,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::arena::{Arena, TEST_FILE, TRAIN_FILE, fastest, percent};
-use super::elm::built_binary;
+use super::binary::Binary;
 use crate::succeed;
 
 pub fn sequential(arena: &mut Arena<'_>) -> Result<()> {
@@ -45,11 +44,10 @@ pub fn update(arena: &mut Arena<'_>) -> Result<()> {
         &more,
         fs::read_to_string(test)?.split_inclusive('\n').take(1000).collect::<String>(),
     )?;
-    let program = built_binary()?;
+    let binary = Binary::build()?;
     let ids = |verb: &str, files: &[&Path]| {
-        let mut command = Command::new(&program);
-        command.arg(verb).args(files).arg("-o").arg(&model).stderr(Stdio::null());
-        command.arg(format!("--threads={}", rayon::current_num_threads()));
+        let mut command = binary.command(verb);
+        command.args(files).arg("-o").arg(&model);
         command
     };
     succeed(ids("train", &[&train]).args(["--model=welm", "--set=hidden=512"]))?;
@@ -93,13 +91,8 @@ pub fn stream(arena: &mut Arena<'_>) -> Result<()> {
     };
     let files = (0..10).into_par_iter().map(write).collect::<Result<Vec<_>>>()?;
     let model = folder.path().join("model.ids");
-    let start = [
-        built_binary()?.display().to_string(),
-        "train".to_owned(),
-        "--model=welm".to_owned(),
-        format!("--output={}", model.display()),
-        format!("--threads={}", rayon::current_num_threads()),
-    ];
+    let mut start = Binary::build()?.words("train --model=welm");
+    start.push(format!("--output={}", model.display()));
     // The seconds of the fastest of three runs, and the megabytes of the largest.
     let gauge = |data: &[String], piped: &[String]| {
         let settings = json!({ "command": ([&start, data].concat()), "piped": piped });

@@ -4,14 +4,13 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use ids_flow::simulate::Recording;
 use serde_json::json;
 
 use super::arena::{Arena, fastest};
-use super::elm::built_binary;
+use super::binary::Binary;
 use crate::succeed;
 
 const SAMPLE: &str = "darpa1998/sample_data01.tcpdump";
@@ -26,9 +25,8 @@ pub fn packets(arena: &mut Arena<'_>) -> Result<()> {
     let packets: u64 = connections.iter().map(|c| c.originator.packets + c.responder.packets).sum();
     fs::write(&path, capture)?;
 
-    let mut command = Command::new(binary);
-    command.arg("detect").args([&model, &path]).stdout(Stdio::null()).stderr(Stdio::null());
-    command.arg(format!("--threads={}", rayon::current_num_threads()));
+    let mut command = binary.command("detect");
+    command.args([&model, &path]);
     let (ours, ()) = fastest(|| succeed(&mut command))?;
     let theirs = arena.python.call("packets.flows", json!({ "path": path }))?;
     let job = "Packets to alerts, the DARPA sample 100 times";
@@ -57,8 +55,8 @@ pub fn flood(arena: &mut Arena<'_>) -> Result<()> {
         }
         file.write_all(&recording.pcap()[if batch == 0 { 0 } else { FILE_HEADER }..])?;
     }
-    let threads = format!("--threads={}", rayon::current_num_threads());
-    let command = json!([binary, "detect", model, path, threads]);
+    let mut command = binary.words("detect");
+    command.extend([model, path].map(|file| file.display().to_string()));
     let reply = arena.python.call("online.gauge", json!({ "command": command, "piped": [] }))?;
     let measured = format!("{:.1} s; {:.0} MB", reply.seconds, reply.values[0] / 1e6);
     arena.check("`ids detect` on 10 million one-packet flows", measured, "500 MB");
@@ -66,11 +64,10 @@ pub fn flood(arena: &mut Arena<'_>) -> Result<()> {
 }
 
 /// The binary, and its default model of the sample's traffic.
-fn trained(arena: &Arena<'_>, folder: &Path) -> Result<(PathBuf, PathBuf)> {
-    let (binary, model) = (built_binary()?, folder.join("model.ids"));
-    let mut command = Command::new(&binary);
-    command.args(["train", "--normal-only"]).arg(arena.store.fetch(SAMPLE)?).arg("-o").arg(&model);
-    succeed(command.stderr(Stdio::null()))?;
+fn trained(arena: &Arena<'_>, folder: &Path) -> Result<(Binary, PathBuf)> {
+    let (binary, model) = (Binary::build()?, folder.join("model.ids"));
+    let sample = arena.store.fetch(SAMPLE)?;
+    succeed(binary.command("train --normal-only").arg(sample).arg("-o").arg(&model))?;
     Ok((binary, model))
 }
 

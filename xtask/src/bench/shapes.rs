@@ -1,7 +1,6 @@
 //! Every kind of model on made-up tables of shapes that nothing was tuned to.
 
 use std::fmt::Write;
-use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use ids_core::conformance::with_threads;
@@ -11,7 +10,7 @@ use ids_detector::{Registry, Settings, Trainer};
 use serde_json::json;
 
 use super::arena::{Arena, TEST_FILE, TRAIN_FILE, fastest, fastest_within, time};
-use super::elm::built_binary;
+use super::binary::Binary;
 use crate::succeed;
 
 /// The seconds after which a job is not repeated. `peers/shapes.py` has the same.
@@ -133,19 +132,19 @@ pub fn growth(arena: &mut Arena<'_>) -> Result<()> {
 
 /// A whole process, with the default model.
 pub fn start(arena: &mut Arena<'_>) -> Result<()> {
-    let ids = built_binary()?;
+    let ids = Binary::build()?;
     let [model, small] = ["detector.ids", "small.csv"].map(|name| arena.python.folder.join(name));
     let test = std::fs::read_to_string(arena.store.fetch(TEST_FILE)?)?;
     std::fs::write(&small, test.split_inclusive('\n').take(100).collect::<String>())?;
-    let (mut train, mut detect) = (Command::new(&ids), Command::new(&ids));
-    train.arg("train").arg(arena.store.fetch(TRAIN_FILE)?).arg("-o").arg(&model);
-    detect.arg("detect").args([&model, &small]).stdout(Stdio::null());
+    let (mut train, mut detect) = (ids.command("train"), ids.command("detect"));
+    train.arg(arena.store.fetch(TRAIN_FILE)?).arg("-o").arg(&model);
+    detect.args([&model, &small]);
     let jobs = [
         ("`ids train` on KDDTrain+, file to model", train, ""),
         ("`ids detect` on 100 rows of KDDTest+, start to end", detect, "30 ms"),
     ];
     for (job, mut command, goal) in jobs {
-        let (seconds, ()) = fastest(|| succeed(command.stderr(Stdio::null())))?;
+        let (seconds, ()) = fastest(|| succeed(&mut command))?;
         arena.check(job, time(seconds), goal);
     }
     Ok(())
