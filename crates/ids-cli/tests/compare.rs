@@ -112,8 +112,10 @@ fn the_definition_in_the_provenance_gives_the_same_tables() {
     );
     let rows = ["welm, hidden=10", "welm, hidden=30", "detector, hidden=10", "detector, hidden=30"];
     assert_eq!(names(&first["tables"][0]["models"])[..4], rows);
-    desk.write("again.toml", first["provenance"]["definition"].as_str().unwrap());
-    assert_eq!(desk.json("compare again.toml")["tables"], first["tables"]);
+    let definition = first["provenance"]["definition"].as_str().unwrap();
+    desk.write("again.toml", &format!("about = 'See [the notes](a.md).'\n{definition}"));
+    assert_eq!(desk.json("compare again.toml --report r.html")["tables"], first["tables"]);
+    assert!(desk.read("r.html").contains("<p>See the notes.</p>"));
     assert!(desk.ids(2, "compare again.toml --seeds 9")[1].contains("no flag may say it too"));
 }
 
@@ -132,7 +134,14 @@ fn a_model_of_normal_traffic_is_tested_on_the_same_columns_and_names_no_class() 
     let models = Desk::new().models(plan);
     assert_eq!(names(&models), ["detector", "always majority"]);
     assert!(mean(&models["detector"], "binary.unseen_detection_rate") > 0.1, "{models}");
-    assert_eq!(models["detector"]["accuracy"]["mean"], Value::Null);
+    assert_eq!(models["detector"]["accuracy"]["text"], "-");
+
+    let desk = Desk::new();
+    desk.ids(0, "train train.csv -o model.ids --normal-only --set hidden=60");
+    desk.ids(0, "eval model.ids test.csv --report r.html");
+    let page = desk.read("r.html");
+    assert!(page.contains("<span>anomaly</span>") && !page.contains("<span>dos</span>"));
+    assert!(!page.contains("Exact class") && !page.contains('†'));
 }
 
 #[test]

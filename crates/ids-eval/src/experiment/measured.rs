@@ -77,7 +77,7 @@ impl Measured {
         Ok(())
     }
 
-    /// Drops the figures that would flatter a model which names no attack, beside those that do.
+    /// Where verdicts or labels name no attack, drops the figures that would pass for more.
     pub fn forget_exact_classes(&mut self) {
         for metric in ["accuracy", "macro_f1"].into_iter().filter(|_| self.differs_in_level) {
             self.metrics.shift_remove(metric);

@@ -101,8 +101,12 @@ impl TableSpec {
         let is_known = |metric: &str| {
             self.models.iter().any(|model| figures.mean(&self.trial, model, metric).is_some())
         };
-        if self.is_standard && !is_known("binary.unseen_detection_rate") {
-            columns.retain(|_, metric| !metric.ends_with("seen_detection_rate"));
+        if self.is_standard && is_known("binary.accuracy") {
+            let has_unseen = is_known("binary.unseen_detection_rate");
+            columns.retain(|_, metric| match metric.ends_with("seen_detection_rate") {
+                true => has_unseen,
+                false => is_known(metric) || metric == FALSE_ALARMS.1,
+            });
         }
         let cells: Vec<Vec<Cell>> = columns.values().map(|it| self.column(it, figures)).collect();
         let claim_row = |name: &str, claim: &IndexMap<String, f64>| {

@@ -48,6 +48,7 @@ impl Experiment {
             let mut measured = Measured::testing(experiment.tested_on(TRIAL));
             measured.add_verdicts(evaluation, &test.groups)?;
             measured.add_findings(findings.iter());
+            measured.forget_exact_classes();
             figures.record(TRIAL, name, &measured);
             models.insert(name, measured);
         }

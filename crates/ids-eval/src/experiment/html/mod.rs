@@ -53,7 +53,7 @@ fn article(
 ) -> Result<Markup, ExperimentError> {
     let has_one_trial = experiment.trials.len() == 1;
     Ok(html! {
-        @if !experiment.about.is_empty() { p { (prose(&experiment.about)) } }
+        @if !experiment.about.is_empty() { p { (prose(&without_links(&experiment.about))) } }
         @if let Some(verdicts) = experiment.judged(figures) {
             (figure("The claims.", "", html! { table.words {
                 thead { tr { @for heading in verdict::HEADINGS { th { (heading) } } } }
@@ -86,6 +86,16 @@ fn prose(text: &str) -> Markup {
     html! { @for (at, part) in text.split('`').enumerate() {
         @if at % 2 == 1 { code { (part) } } @else { (part) }
     } }
+}
+
+/// `markdown` with each link as its text alone, since the page stands by itself.
+fn without_links(markdown: &str) -> String {
+    let unlinked = || {
+        let (before, after) = markdown.split_once("](")?;
+        let ((before, text), (_, rest)) = (before.rsplit_once('[')?, after.split_once(')')?);
+        Some(format!("{before}{text}{}", without_links(rest)))
+    };
+    unlinked().unwrap_or_else(|| markdown.to_owned())
 }
 
 fn table(sheet: &Sheet) -> Markup {

@@ -150,20 +150,25 @@ impl<'a> TrialView<'a> {
                 }
             } } }
         } } } };
-        let caption = "The share of its rows that raised an alarm (%). \
-            † marks an attack that the training rows lacked.";
-        html! { @if !lines.is_empty() { (figure("Detection of each attack.", caption, tables)) } }
+        let mut caption = "The share of its rows that raised an alarm (%).".to_owned();
+        if seen < lines.len() {
+            caption.push_str(" † marks an attack that the training rows lacked.");
+        }
+        html! { @if !lines.is_empty() { (figure("Detection of each attack.", &caption, tables)) } }
     }
 
     fn confusions(&self) -> Markup {
         let maps = html! { .maps { @for model in &self.models { div {
             @let count = |actual: &str, verdict: &str| self.mean(model, &format!("confusion.{actual}.{verdict}"));
             @let rows = |class: &str| self.mean(model, &format!("classes.{class}.support")).unwrap_or(0.0);
-            @let verdicts: Vec<&String> = self.classes.iter().filter(|it| count(it, it).is_some()).collect();
+            @let classes = || self.classes.iter().filter(|it| count(it, it).is_some());
+            @let names_attacks = self.mean(model, "accuracy").is_some();
+            @let is_given = |verdict: &str| classes().any(|actual| count(actual, verdict) > Some(0.0));
+            @let verdicts: Vec<&String> = classes().filter(|it| names_attacks || is_given(it)).collect();
             h4 { (model) }
             table.heat.confusion.crowded[verdicts.len() > 6] {
                 thead { tr { th {} @for verdict in &verdicts { th scope="col" { span { (verdict) } } } } }
-                tbody { @for actual in verdicts.iter().filter(|class| rows(class) > 0.0) { tr {
+                tbody { @for actual in classes().filter(|class| rows(class) > 0.0) { tr {
                     th scope="row" { (actual) }
                     @for verdict in &verdicts {
                         @let count = count(actual, verdict).unwrap_or(0.0);
