@@ -165,6 +165,15 @@ impl State {
         Self::NAMES[self as usize]
     }
 
+    /// That of a UDP connection, which goes by who has sent anything.
+    pub(crate) fn of_udp(originator: &Side, responder: &Side) -> Self {
+        match (originator.packets, responder.packets) {
+            (_, 0) => Self::S0,
+            (0, _) => Self::Shr,
+            _ => Self::Sf,
+        }
+    }
+
     /// The state that Zeek calls `name`.
     pub fn named(name: &[u8]) -> Option<Self> {
         Self::ALL.into_iter().find(|state| state.name().as_bytes() == name)

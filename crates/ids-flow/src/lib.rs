@@ -10,6 +10,7 @@ mod logs;
 mod read;
 mod rules;
 pub mod simulate;
+mod tcp_flags;
 pub mod window;
 mod word;
 pub mod write;

@@ -1,8 +1,9 @@
 //! An open connection: who began it, what each side has sent, and what ends it.
 
 use super::packet::{Packet, Tuple};
-use super::tcp::{SYN, Stage, Tcp, URG};
+use super::tcp::{Stage, Tcp};
 use super::timers::Timer;
+use crate::tcp_flags::{SYN, URG};
 use crate::{Connection, Micros, Protocol, Side, State, Word, icmp};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -119,11 +120,9 @@ impl Flow {
             let side = Side::new(self.tuple.end(self.role(role)));
             Side { packets, ip_bytes, payload_bytes: Some(payload), ..side }
         });
-        let state = match (protocol, originator.packets, responder.packets) {
-            (Protocol::TCP, ..) => self.tcp.state(),
-            (Protocol::UDP, 0, _) => State::Shr,
-            (Protocol::UDP, _, 0) => State::S0,
-            (Protocol::UDP, ..) => State::Sf,
+        let state = match protocol {
+            Protocol::TCP => self.tcp.state(),
+            Protocol::UDP => State::of_udp(&originator, &responder),
             _ => State::Oth,
         };
         Connection {

@@ -1,13 +1,8 @@
 //! Follows the two ends of a TCP connection, to name its state and history as Zeek does.
 
 use super::packet::Segment;
+use crate::tcp_flags::{ACK, FIN, RST, SYN};
 use crate::{State, Word};
-
-pub(super) const FIN: u8 = 1;
-pub(super) const SYN: u8 = 2;
-pub(super) const RST: u8 = 4;
-pub(super) const ACK: u8 = 16;
-pub(super) const URG: u8 = 32;
 
 /// A SYN or RST that is further than this from the data says nothing about how much was sent.
 const WILD: i64 = 1 << 20;

@@ -5,16 +5,12 @@ use ids_data::source::Section;
 
 use super::required;
 use super::row::Row;
+use crate::tcp_flags::{ACK, FIN, RST, SYN};
 use crate::{Connection, Protocol, Side, State, Word, icmp};
 
 /// Suricata counts whole frames, and does not say of which link. Nearly all are Ethernet.
 const ETHERNET_BYTES: u64 = 14;
 const VLAN_BYTES: u64 = 4;
-
-const FIN: u8 = 0x01;
-const SYN: u8 = 0x02;
-const RST: u8 = 0x04;
-const ACK: u8 = 0x10;
 
 pub(super) struct Suricata {
     /// The event's own `timestamp` is when it was written, which may be hours later.
@@ -76,9 +72,7 @@ impl Suricata {
         }
         let state = match protocol {
             Protocol::TCP => tcp_state(from.flags(row)?, to.flags(row)?),
-            Protocol::UDP if responder.packets == 0 => State::S0,
-            Protocol::UDP if originator.packets == 0 => State::Shr,
-            Protocol::UDP => State::Sf,
+            Protocol::UDP => State::of_udp(&originator, &responder),
             _ => State::Oth,
         };
         let service = Some(row.word(self.service)).filter(|name| name.as_str() != "failed");
