@@ -1,8 +1,6 @@
 //! `ids compare` and the reports, as a user runs them.
-#![cfg(test)]
 #![allow(clippy::print_stderr, reason = "a skipped test says so")]
 
-use std::fs;
 use std::io::ErrorKind;
 use std::process::Command;
 
@@ -10,48 +8,20 @@ use approx::assert_abs_diff_eq;
 use ids_core::Seed;
 use ids_data::simulate::{Part, kdd};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::desk::Desk;
 
 const FALSE_ALARMS: &str = "binary.false_alarm_rate";
 
 /// A folder with simulated `train.csv` and `test.csv`.
-struct Desk(TempDir);
+fn simulated() -> Desk {
+    let desk = Desk::empty();
+    desk.write("train.csv", kdd(Part::Train, 3000, Seed(1)));
+    desk.write("test.csv", kdd(Part::Test, 2000, Seed(1)));
+    desk
+}
 
 impl Desk {
-    fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.write("train.csv", &kdd(Part::Train, 3000, Seed(1)));
-        desk.write("test.csv", &kdd(Part::Test, 2000, Seed(1)));
-        desk
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    /// Standard output and standard error. The command must exit with `code`.
-    #[track_caller]
-    fn ids(&self, code: i32, arguments: &str) -> [String; 2] {
-        let mut ids = Command::new(env!("CARGO_BIN_EXE_ids"));
-        ids.args(arguments.split(' ')).current_dir(self.0.path());
-        if arguments.starts_with("compare") {
-            ids.args(["--journal", "journal"]);
-        }
-        let output = ids.output().unwrap();
-        let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(code), "{}", texts[1]);
-        texts
-    }
-
-    #[track_caller]
-    fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.ids(0, &format!("{arguments} --json"))[0]).unwrap()
-    }
-
     /// The rows of a comparison's table.
     #[track_caller]
     fn models(&self, arguments: &str) -> Value {
@@ -69,7 +39,7 @@ fn names(models: &Value) -> Vec<&str> {
 
 #[test]
 fn each_seed_has_the_figures_of_train_and_eval_and_of_its_saved_scores() {
-    let desk = Desk::new();
+    let desk = simulated();
     let models = desk.models(
         "train.csv --test test.csv --models elm,knn --set hidden=40 --seeds 2 --scores scores.csv",
     );
@@ -91,7 +61,7 @@ fn each_seed_has_the_figures_of_train_and_eval_and_of_its_saved_scores() {
 
 #[test]
 fn every_format_has_the_same_figure() {
-    let desk = Desk::new();
+    let desk = simulated();
     let plan = "train.csv --folds 3 --models elm --set hidden=20 --seeds 2 --per-seed";
     let cell = &desk.models(plan)["elm"]["accuracy"];
     let written = |format| desk.ids(0, &format!("compare {plan} --format {format}"))[0].clone();
@@ -105,7 +75,7 @@ fn every_format_has_the_same_figure() {
 
 #[test]
 fn the_definition_in_the_provenance_gives_the_same_tables() {
-    let desk = Desk::new();
+    let desk = simulated();
     let first = desk.json(
         "compare train.csv --hold-out-attacks 2 --models welm,detector --seeds 1 \
         --sweep hidden=10,30 --set detector:false_alarm_rate=null --classes binary",
@@ -113,7 +83,7 @@ fn the_definition_in_the_provenance_gives_the_same_tables() {
     let rows = ["welm, hidden=10", "welm, hidden=30", "detector, hidden=10", "detector, hidden=30"];
     assert_eq!(names(&first["tables"][0]["models"])[..4], rows);
     let definition = first["provenance"]["definition"].as_str().unwrap();
-    desk.write("again.toml", &format!("about = 'See [the notes](a.md).'\n{definition}"));
+    desk.write("again.toml", format!("about = 'See [the notes](a.md).'\n{definition}"));
     assert_eq!(desk.json("compare again.toml --report r.html")["tables"], first["tables"]);
     assert!(desk.read("r.html").contains("<p>See the notes.</p>"));
     assert!(desk.ids(2, "compare again.toml --seeds 9")[1].contains("no flag may say it too"));
@@ -122,7 +92,7 @@ fn the_definition_in_the_provenance_gives_the_same_tables() {
 #[test]
 fn a_budget_holds_for_every_model() {
     let plan = "train.csv --models logistic,elm --set hidden=40 --false-alarm-rate 0.2";
-    let models = Desk::new().models(plan);
+    let models = simulated().models(plan);
     for model in ["logistic", "elm"] {
         assert_abs_diff_eq!(mean(&models[model], FALSE_ALARMS), 0.2, epsilon = 0.05);
     }
@@ -131,12 +101,12 @@ fn a_budget_holds_for_every_model() {
 #[test]
 fn a_model_of_normal_traffic_is_tested_on_the_same_columns_and_names_no_class() {
     let plan = "train.csv --test test.csv --normal-only --set hidden=60 --seeds 1";
-    let models = Desk::new().models(plan);
+    let models = simulated().models(plan);
     assert_eq!(names(&models), ["detector", "always majority"]);
     assert!(mean(&models["detector"], "binary.unseen_detection_rate") > 0.1, "{models}");
     assert_eq!(models["detector"]["accuracy"]["text"], "-");
 
-    let desk = Desk::new();
+    let desk = simulated();
     desk.ids(0, "train train.csv -o model.ids --normal-only --set hidden=60");
     desk.ids(0, "eval model.ids test.csv --report r.html");
     let page = desk.read("r.html");
@@ -146,13 +116,13 @@ fn a_model_of_normal_traffic_is_tested_on_the_same_columns_and_names_no_class() 
 
 #[test]
 fn overlap_is_reported_and_a_split_by_time_needs_times() {
-    let desk = Desk::new();
+    let desk = simulated();
     let rows = |range: std::ops::Range<u32>| -> String {
         let row = |at| format!("{},{},{}\n", 1_700_000_000 + at, at * 37 % 101, at % 2);
         format!("ts,bytes,label\n{}", range.map(row).collect::<String>())
     };
-    desk.write("early.csv", &rows(0..60));
-    desk.write("late.csv", &rows(50..90));
+    desk.write("early.csv", rows(0..60));
+    desk.write("late.csv", rows(50..90));
     let [table, _] = desk.ids(0, "compare early.csv --test late.csv --models knn");
     assert!(table.contains("a training row: 10 of 40 (25.0%)"), "{table}");
 
@@ -165,7 +135,7 @@ fn overlap_is_reported_and_a_split_by_time_needs_times() {
 
 #[test]
 fn a_model_that_fails_loses_no_other_models_results() {
-    let desk = Desk::new();
+    let desk = simulated();
     let [table, notes] =
         desk.ids(2, "compare train.csv --models knn,elm --set hidden=0 --seeds 1 --report r.html");
     let line = |start| table.lines().find(|line| line.starts_with(start)).unwrap();
@@ -175,7 +145,7 @@ fn a_model_that_fails_loses_no_other_models_results() {
 
 #[test]
 fn a_report_replaces_only_a_report() {
-    let desk = Desk::new();
+    let desk = simulated();
     desk.ids(0, "train train.csv -o model.ids --set hidden=20");
     desk.write("notes.html", "<p>mine");
     for command in ["eval model.ids test.csv", "compare test.csv --models knn --seeds 1"] {
@@ -202,8 +172,8 @@ const PROBE: &str = r#"<iframe src="r.html" width="1100" onload="
 
 #[test]
 fn a_browser_lays_the_report_out_and_shows_names_as_text() {
-    let (desk, name) = (Desk::new(), "<img src=x>&amp;</svg>");
-    desk.write("test.csv", &desk.read("test.csv").replace("xterm", name));
+    let (desk, name) = (simulated(), "<img src=x>&amp;</svg>");
+    desk.write("test.csv", desk.read("test.csv").replace("xterm", name));
     desk.write("probe.html", PROBE);
     desk.ids(0, "compare train.csv --test test.csv --models elm,logistic --report r.html");
 
@@ -213,11 +183,11 @@ fn a_browser_lays_the_report_out_and_shows_names_as_text() {
         --allow-file-access-from-files --dump-dom probe.html";
     let mut chromium = Command::new(program);
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&desk.0.path().metadata().unwrap()) == 0 {
+    if std::os::unix::fs::MetadataExt::uid(&desk.folder().metadata().unwrap()) == 0 {
         // It does not start as root otherwise.
         chromium.arg("--no-sandbox");
     }
-    let output = match chromium.args(flags.split(' ')).current_dir(desk.0.path()).output() {
+    let output = match chromium.args(flags.split(' ')).current_dir(desk.folder()).output() {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             return eprintln!("skipped: there is no chromium on PATH, and none in IDS_CHROMIUM");
         }

@@ -1,34 +1,17 @@
 //! A model of one spelling of a data set on another, and logs through a live pipe.
-#![cfg(test)]
 
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
 
 use ids_core::Seed;
 use ids_data::simulate::{Part, kdd};
 use serde_json::{Value, json};
 
-fn ids(folder: &Path, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ids"));
-    command.args(arguments.split(' ')).current_dir(folder);
-    command
-}
-
-/// Standard output as JSON if it is that, and standard error.
-#[track_caller]
-fn run(folder: &Path, arguments: &str) -> (Value, String) {
-    let output = ids(folder, arguments).output().unwrap();
-    let notes = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success(), "{notes}");
-    (serde_json::from_slice(&output.stdout).unwrap_or_default(), notes)
-}
+use crate::desk::Desk;
 
 #[test]
 fn binary_labels_and_families_score_each_other() {
-    let folder = tempfile::tempdir().unwrap();
-    let (here, named) = (folder.path(), kdd(Part::Train, 2000, Seed(1)));
+    let desk = Desk::empty();
+    let named = kdd(Part::Train, 2000, Seed(1));
     let binary = |attack: &str| -> String {
         let rows = named.lines().map(|row| row.rsplit_once(',').unwrap());
         rows.map(|(row, label)| {
@@ -38,10 +21,10 @@ fn binary_labels_and_families_score_each_other() {
     };
     for (name, text) in [("named", &named), ("anomaly", &binary("anomaly")), ("one", &binary("1"))]
     {
-        fs::write(here.join(name), text).unwrap();
-        run(here, &format!("train {name} -o {name}.ids --set hidden=32"));
+        desk.write(name, text);
+        desk.succeed(&format!("train {name} -o {name}.ids --set hidden=32"));
     }
-    let eval = |model: &str, data: &str| run(here, &format!("eval {model}.ids {data} --json")).0;
+    let eval = |model: &str, data: &str| desk.json(&format!("eval {model}.ids {data}"));
     // The types of attack keep the names that the file gives them.
     let mut numbered = eval("anomaly", "one");
     numbered["attacks"] = json!({ "anomaly": numbered["attacks"]["1"] });
@@ -58,43 +41,41 @@ fn binary_labels_and_families_score_each_other() {
 
 #[test]
 fn a_class_that_training_lacked_is_counted_as_that_class() {
-    let folder = tempfile::tempdir().unwrap();
-    let (here, rows) = (folder.path(), "1,normal\n900,flood\n".repeat(20));
-    fs::write(here.join("train"), format!("size,label\n{rows}")).unwrap();
-    fs::write(here.join("test"), "size,label\n1,BENIGN\n900,flood\n900,worm\n1,worm\n").unwrap();
-    run(here, "train train -o m.ids --model welm --set hidden=8");
-    let report = run(here, "eval m.ids test --json").0;
+    let desk = Desk::empty();
+    let rows = "1,normal\n900,flood\n".repeat(20);
+    desk.write("train", format!("size,label\n{rows}"));
+    desk.write("test", "size,label\n1,BENIGN\n900,flood\n900,worm\n1,worm\n");
+    desk.succeed("train train -o m.ids --model welm --set hidden=8");
+    let report = desk.json("eval m.ids test");
     assert_eq!(report["confusion"]["worm"], json!({"normal": 1, "flood": 1, "worm": 0}));
     assert_eq!([&report["accuracy"], &report["binary"]["unseen_detection_rate"]], [0.5, 0.5]);
 }
 
 #[test]
 fn train_and_inspect_say_what_they_left_out() {
-    let folder = tempfile::tempdir().unwrap();
-    let here = folder.path();
-    fs::write(here.join("a"), "sport,size,label\n5,1,normal\n6,1,normal\n7,1,scan\n8,?,scan\n")
-        .unwrap();
-    let notes = run(here, "train a a -o m.ids --model welm --set hidden=8").1;
+    let desk = Desk::empty();
+    desk.write("a", "sport,size,label\n5,1,normal\n6,1,normal\n7,1,scan\n8,?,scan\n");
+    let notes = desk.notes(0, "train a a -o m.ids --model welm --set hidden=8");
     for note in ["\"sport\": a source port", "skipped a: it was given twice", "1 missing number"] {
         assert!(notes.contains(note), "{notes}");
     }
-    let facts = run(here, "inspect a --json").0;
+    let facts = desk.json("inspect a");
     let counts =
         ["rows", "missing_cells", "duplicate_rows", "conflicting_rows"].map(|key| &facts[key]);
     assert_eq!(counts, [4, 1, 1, 3]);
-    assert_eq!(run(here, "inspect a --json --keep sport").0["features"], json!(["size", "sport"]));
+    assert_eq!(desk.json("inspect a --keep sport")["features"], json!(["size", "sport"]));
 }
 
 #[test]
 fn a_live_zeek_log_is_answered_line_by_line_across_a_new_header() {
-    let folder = tempfile::tempdir().unwrap();
+    let desk = Desk::empty();
     let header = |more: &str| {
         format!("#separator \\x09\n#fields\tts\tid.orig_h\tid.resp_p\tproto\tconn_state\t{more}\n")
     };
     let rows =
         "1\t10.0.0.1\t80\ttcp\tSF\t9\tbenign\n2\t10.0.0.9\t23\ttcp\tS0\t-\tscan\n".repeat(20);
-    fs::write(folder.path().join("conn.log"), header("duration\tlabel") + &rows).unwrap();
-    run(folder.path(), "train conn.log -o m.ids --model welm --set hidden=8");
+    desk.write("conn.log", header("duration\tlabel") + &rows);
+    desk.succeed("train conn.log -o m.ids --model welm --set hidden=8");
 
     let tsv =
         [header("duration") + "3\t::1\t80\ttcp\tSF\t9", header("vlan") + "4\t::2\t23\ttcp\tS0\t7"];
@@ -103,13 +84,7 @@ fn a_live_zeek_log_is_answered_line_by_line_across_a_new_header() {
         r#"{"ts":4,"id.orig_h":"::2","id.resp_p":23,"proto":"tcp","conn_state":"S0","duration":9}"#,
     ];
     for lines in [tsv, json.map(String::from)] {
-        let mut command = ids(folder.path(), "detect m.ids - --all");
-        let mut detect = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut detect = desk.start("detect m.ids - --all");
         let mut answers = BufReader::new(detect.stdout.take().unwrap()).lines();
         for (line, expected) in lines.iter().zip([["normal", "::1"], ["scan", "::2"]]) {
             writeln!(detect.stdin.as_ref().unwrap(), "{line}").unwrap();

@@ -1,9 +1,6 @@
-//! The `ids` binary, as a user runs it.
-#![cfg(test)]
+//! `train`, `eval`, `detect`, `inspect` and `models`, on plain tables.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -11,57 +8,21 @@ use ids_core::Seed;
 use ids_data::simulate::{Part, kdd};
 use ids_detector::{Registry, Settings};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::desk::Desk;
 
 /// A folder with simulated `train.csv` and `test.csv`, and `model.ids` trained on the first.
-struct Desk(TempDir);
-
-impl Desk {
-    fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.write("train.csv", kdd(Part::Train, 3000, Seed(1)));
-        desk.write("test.csv", kdd(Part::Test, 3000, Seed(1)));
-        desk.succeed("train train.csv -o model.ids --set hidden=64");
-        desk
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn start(&self, arguments: &str) -> Child {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ids"));
-        command.args(arguments.split(' ')).current_dir(self.0.path());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    }
-
-    /// The exit code, standard output and standard error.
-    fn run(&self, arguments: &str) -> (i32, String, String) {
-        let output = self.start(arguments).wait_with_output().unwrap();
-        let [out, error] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        (output.status.code().unwrap(), out, error)
-    }
-
-    #[track_caller]
-    fn succeed(&self, arguments: &str) -> String {
-        let (code, out, error) = self.run(arguments);
-        assert_eq!(code, 0, "{error}");
-        out
-    }
-
-    fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.succeed(arguments)).unwrap()
-    }
+fn trained() -> Desk {
+    let desk = Desk::empty();
+    desk.write("train.csv", kdd(Part::Train, 3000, Seed(1)));
+    desk.write("test.csv", kdd(Part::Test, 3000, Seed(1)));
+    desk.succeed("train train.csv -o model.ids --set hidden=64");
+    desk
 }
 
 #[test]
 fn eval_and_detect_agree_with_each_other_and_the_labels() {
-    let desk = Desk::new();
+    let desk = trained();
     let (all, test) =
         (desk.succeed("detect model.ids test.csv --all"), kdd(Part::Test, 3000, Seed(1)));
     let (mut alerts, mut false_alarms, mut normal) = (0, 0, 0);
@@ -76,7 +37,7 @@ fn eval_and_detect_agree_with_each_other_and_the_labels() {
     }
     assert_eq!(desk.succeed("detect model.ids test.csv").lines().count(), alerts);
 
-    let report = desk.json("eval model.ids test.csv --json");
+    let report = desk.json("eval model.ids test.csv");
     assert_eq!(
         (&report["rows"], &report["classes"]["normal"]["support"]),
         (&json!(3000), &json!(normal))
@@ -92,7 +53,7 @@ fn eval_and_detect_agree_with_each_other_and_the_labels() {
 
 #[test]
 fn every_published_form_of_kdd_gives_the_same_model() {
-    let desk = Desk::new();
+    let desk = trained();
     let plain = kdd(Part::Train, 3000, Seed(1));
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     packed.write_all(plain.replace('\n', ".\n").as_bytes()).unwrap();
@@ -115,15 +76,15 @@ fn every_published_form_of_kdd_gives_the_same_model() {
         assert!(train.wait().unwrap().success());
         assert!(desk.succeed("detect other.ids test.csv --all") == expected, "{arguments}");
     }
-    let facts = desk.json("inspect nsl --json");
+    let facts = desk.json("inspect nsl");
     assert_eq!((&facts["rows"], facts["features"].as_array().unwrap().len()), (&json!(3000), 41));
     assert!(facts["ignored"]["difficulty"].is_string(), "{facts}");
 }
 
 #[test]
 fn bad_input_gives_one_message_and_leaves_the_model_alone() {
-    let desk = Desk::new();
-    let (model, rows) = (desk.read("model.ids"), kdd(Part::Train, 9000, Seed(2)));
+    let desk = trained();
+    let (model, rows) = (desk.bytes("model.ids"), kdd(Part::Train, 9000, Seed(2)));
     let cases = [
         (format!("{rows}0,tcp,http\n"), r#"line 9001: the row ends before column "flag""#),
         (
@@ -135,10 +96,10 @@ fn bad_input_gives_one_message_and_leaves_the_model_alone() {
     ];
     for (text, message) in cases {
         desk.write("bad.csv", text);
-        let (code, out, error) = desk.run("train bad.csv -o model.ids");
-        assert_eq!((code, out.as_str(), error.lines().count()), (2, "", 1), "{error}");
+        let [out, error] = desk.ids(2, "train bad.csv -o model.ids");
+        assert_eq!((out.as_str(), error.lines().count()), ("", 1), "{error}");
         assert!(error.starts_with(&format!("error: bad.csv, {message}")), "{error}");
-        assert!(desk.read("model.ids") == model);
+        assert!(desk.bytes("model.ids") == model);
     }
     let refusals = [
         ("train train.csv -o train.csv", "saving would destroy it"),
@@ -148,14 +109,14 @@ fn bad_input_gives_one_message_and_leaves_the_model_alone() {
         ("detect model.ids absent.csv", "absent.csv: "),
     ];
     for (arguments, message) in refusals {
-        let (code, _, error) = desk.run(arguments);
-        assert!(code == 2 && error.contains(message), "{arguments}: {error}");
+        let error = desk.notes(2, arguments);
+        assert!(error.contains(message), "{arguments}: {error}");
     }
 }
 
 #[test]
 fn text_from_the_data_stays_text() {
-    let desk = Desk::new();
+    let desk = trained();
     let rows =
         "1,tcp,10.0.0.1,normal\n900,udp,\"=cmd(\"\"x\"\")\",@evil\u{1b}[2J\u{9b}\n".repeat(20);
     desk.write("odd.csv", format!("bytes,proto,src_ip,label\n{rows}"));
@@ -180,7 +141,7 @@ fn text_from_the_data_stays_text() {
 
 #[test]
 fn a_live_pipe_is_answered_row_by_row_and_a_closed_one_ends_quietly() {
-    let desk = Desk::new();
+    let desk = trained();
     let mut detect = desk.start("detect model.ids - --all");
     let (mut input, mut output) =
         (detect.stdin.take().unwrap(), BufReader::new(detect.stdout.take().unwrap()));
@@ -200,7 +161,7 @@ fn a_live_pipe_is_answered_row_by_row_and_a_closed_one_ends_quietly() {
 
 #[test]
 fn inspect_tells_how_a_model_was_trained_and_ranks_tuned_features() {
-    let desk = Desk::new();
+    let desk = trained();
     let mut random = Seed(1).stream("two features");
     let row = |_| {
         let (noise, signal) = (random.unit(), random.unit());
@@ -208,7 +169,7 @@ fn inspect_tells_how_a_model_was_trained_and_ranks_tuned_features() {
     };
     desk.write("two.csv", format!("noise,signal,label\n{}", (0..200).map(row).collect::<String>()));
     desk.succeed("train two.csv -o tuned.ids --model kelm-lm --seed 9 --set iterations=5");
-    let facts = desk.json("inspect tuned.ids --json");
+    let facts = desk.json("inspect tuned.ids");
     assert_eq!(
         [&facts["model"], &facts["seed"], &facts["settings"]["iterations"]],
         [&json!("kelm-lm"), &json!(9), &json!(5)]
@@ -223,7 +184,7 @@ fn inspect_tells_how_a_model_was_trained_and_ranks_tuned_features() {
 
 #[test]
 fn models_lists_every_setting() {
-    let (listed, registry) = (Desk::new().succeed("models"), Registry::built_in());
+    let (listed, registry) = (Desk::empty().succeed("models"), Registry::built_in());
     assert!(listed.starts_with("detector (the default): "), "{listed}");
     assert!(listed.contains("\nelm: extreme learning machine\n    hidden=512 activation=tanh "));
     for (name, algorithm) in registry.iter() {
