@@ -1,7 +1,7 @@
 //! The false-alarm budget, as a share of normal rows or as alerts a day.
 
 use anyhow::{Context, Result};
-use ids_data::Pace;
+use ids_data::{Pace, USABLE_TIMES};
 use ids_detector::{Budget, Model};
 
 use crate::text::{note, number};
@@ -30,9 +30,9 @@ impl BudgetFlags {
     /// The rate that is asked for, for traffic of this `pace`.
     pub fn rate_at(&self, pace: Option<Pace>) -> Result<Option<f64>> {
         let Some(alerts) = self.false_alerts_per_day else { return self.as_rate() };
-        let rows = pace.map(|pace| pace.rows_a_day()).context(
-            "--false-alerts-per-day needs training rows that have times; use --false-alarm-rate",
-        )?;
+        let rows = pace.map(|pace| pace.rows_a_day()).with_context(|| {
+            format!("--false-alerts-per-day needs training rows that have times ({USABLE_TIMES}); use --false-alarm-rate")
+        })?;
         let rate = number(alerts / rows);
         note(format_args!(
             "{alerts} of {rows:.0} normal rows a day is a false-alarm rate of {rate}"

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use ids_core::NORMAL;
 use ids_data::{
-    ClassLevel, Classes, DataError, Encoded, Encoding, Input, Purpose, ReadOptions, Table,
+    ClassLevel, Classes, DataError, Encoded, Encoding, Input, Purpose, ReadOptions, Recipe, Table,
 };
+use ids_detector::Model;
 use ids_flow::{Rules, kdd};
 
 use crate::text::{count, note};
@@ -92,13 +93,24 @@ impl DataFlags {
     }
 }
 
+/// How to read further labelled rows for `model`. It is never assumed that those without are clean.
+pub fn recipe_of(model: &Model, label: Option<&str>, normal_only: bool) -> Recipe {
+    let own = model.encoder().recipe();
+    Recipe { label: label.map(String::from).or(own.label.clone()), normal_only, ..own.clone() }
+}
+
 /// `table` without the rows that are labelled as attacks.
 pub fn keep_normal(table: Table, classes: &Classes) -> Result<Table, DataError> {
     if classes.classify(&table).1.iter().all(|&class| class == NORMAL) {
         return Ok(table);
     }
     let normal = classes.normal_rows(&table, usize::MAX)?;
-    note(format_args!("left out {} labelled as attacks", count(table.len() - normal.len(), "row")));
+    let column = table.recipe().label.as_deref().filter(|&name| name != ids_data::NO_LABEL_COLUMN);
+    let place = column.map(|name| format!(" in {name:?}")).unwrap_or_default();
+    note(format_args!(
+        "left out {} labelled as attacks{place}",
+        count(table.len() - normal.len(), "row")
+    ));
     Ok(normal.with_notes(table.notes().to_vec()))
 }
 

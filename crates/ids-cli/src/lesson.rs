@@ -7,7 +7,7 @@ use ids_core::{Run, Seed};
 use ids_data::{Purpose, Table};
 use ids_detector::{Error, Model, Registry, check_destination};
 
-use crate::data::{Gaps, LabelsFlag, keep_normal};
+use crate::data::{Gaps, LabelsFlag, keep_normal, recipe_of};
 use crate::progress::watched_run;
 use crate::text::{count, note};
 
@@ -17,9 +17,11 @@ const MANY_UNFAMILIAR: f64 = 0.05;
 /// More rows for a model, and where the result goes.
 pub struct Lesson<'a> {
     pub data: &'a [PathBuf],
+    pub label: Option<&'a str>,
     pub labels: &'a LabelsFlag,
     pub normal_only: bool,
     pub output: &'a Path,
+    pub registry: &'a Registry,
 }
 
 impl Lesson<'_> {
@@ -31,13 +33,14 @@ impl Lesson<'_> {
         learn: impl FnOnce(Model, &Table, &Run) -> Result<Model, Error>,
     ) -> Result<()> {
         check_output(self.output)?;
-        let mut recipe = old.encoder().recipe().clone();
-        recipe.normal_only |= self.normal_only;
+        let recipe = recipe_of(&old, self.label, self.normal_only);
         let mut table = self.labels.read(self.data, Purpose::Evaluate(&recipe))?;
         if self.normal_only {
             table = keep_normal(table, old.encoder().classes())?;
         }
         let known = old.encoder().classes().names().len();
+        let can_learn = old.check_updatable(self.registry).is_ok();
+        let verb = if can_learn { "learned" } else { "set only the threshold, from" };
         let run = watched_run(Seed(old.provenance().seed), "");
         let new = learn(old, &table, &run)?;
         new.save(self.output)?;
@@ -54,13 +57,9 @@ impl Lesson<'_> {
             ));
         }
         for name in &new.encoder().classes().names()[known..] {
-            note(format_args!("new class: {name}"));
+            note(format_args!("new class: {name}, as an attack"));
         }
-        note(format_args!(
-            "learned {}; {}",
-            count(table.len(), "row"),
-            describe(&new, self.output)
-        ));
+        note(format_args!("{verb} {}; {}", count(table.len(), "row"), describe(&new, self.output)));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use ids_core::{Learner, Seed};
-use ids_data::{Classes, Pace, Purpose};
+use ids_data::{Classes, Pace, Purpose, USABLE_TIMES};
 use ids_detector::{DEFAULT_ALGORITHM, FALSE_ALARM_RATE, Model, Registry, Settings};
 
 use crate::budget::{BudgetFlags, by_the_day};
@@ -60,7 +60,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
              choose another name, or use `ids update`",
             output.display()
         );
-        let lesson = Lesson { data, labels, normal_only, output };
+        let lesson = Lesson { data, label: None, labels, normal_only, output, registry };
         let model = load_updatable(like, registry)?;
         return lesson.teach(model, |model, table, run| model.shard(table, registry, run));
     }
@@ -103,6 +103,12 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
         if let Some(text) = describe_finding(finding) {
             note(format_args!("{name}: {text}"));
         }
+    }
+    let has_time_column = table.recipe().ignored.iter().any(|(_, reason)| reason == "a time");
+    if has_time_column && trainer.budget().is_some() && table.times_of(0..1)?.is_none() {
+        note(format_args!(
+            "the latest rows were not the ones held out, which needs {USABLE_TIMES}"
+        ));
     }
     by_the_day(&model).into_iter().for_each(|alerts| note(format_args!("expect {alerts}")));
     let classes = match model.provenance().class_rows.iter().filter(|(_, rows)| *rows > 0).count() {

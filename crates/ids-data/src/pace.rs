@@ -22,6 +22,14 @@ pub struct Pace {
 }
 
 impl Pace {
+    /// That of two stretches of traffic, one after the other.
+    pub fn pooled(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        first.into_iter().chain(second).reduce(|a, b| Self {
+            normal_rows: a.normal_rows.saturating_add(b.normal_rows),
+            seconds: a.seconds + b.seconds,
+        })
+    }
+
     /// That of `table`, if its rows have times that cover any.
     pub fn of(table: &Table, classes: &Classes) -> Result<Option<Self>, DataError> {
         // The first and the last time of each hour, between which no pause is too long.

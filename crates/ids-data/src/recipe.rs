@@ -12,6 +12,8 @@ use crate::{Problem, Schema, label};
 
 /// Stands for the label's column where labels came from none.
 pub const NO_LABEL_COLUMN: &str = "(none)";
+/// Why a column that the user did not want is left out.
+pub const ON_REQUEST: &str = "left out on request";
 
 /// What the user says about the columns of training data. Names match whatever their case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,7 +99,7 @@ impl Recipe {
             let known = schema.zip(published.get(&at).map(|&place| &features[place]));
             let name = known.map_or(&columns.names[at], |(_, name)| name);
             let reason = if ignore.contains(&at) || !(only.is_empty() || only.contains(&at)) {
-                Some("left out on request".to_owned())
+                Some(ON_REQUEST.to_owned())
             } else if keep.contains(&at) || known.is_some() {
                 None
             } else {

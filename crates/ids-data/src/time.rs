@@ -7,6 +7,10 @@ use jiff::tz::Offset;
 /// Above this, a count is of thousandths of a second or finer: as seconds it is the year 5138.
 const MOST_SECONDS: f64 = 1e11;
 
+/// What it takes for a table to have times, for messages.
+pub const USABLE_TIMES: &str =
+    "a time in every row, as seconds since 1970 or as a date that starts with its year";
+
 /// Seconds since 1970, from such a count (or its thousandths, millionths or billionths) or from a
 /// date that starts with its year. A date with no offset is taken as UTC.
 ///

@@ -25,11 +25,23 @@ fn the_default_is_log_z_score_clip_and_one_hot_from_training_rows_alone() {
     let encoder = Encoder::fit(&read(TRAIN), &Encoding::default()).unwrap();
     let test = encode(&encoder, "bytes,proto,label\n255,udp,scan\n1e30,sctp,worm\n,tcp,normal\n");
     // In units of ln 4, the training logs are 0, 1, 2 and 3: mean 1.5, variance 1.25.
-    let expected = [2.5 / 1.25f32.sqrt(), 4.0, 0.0];
+    // 1e30 is past the clip of 4, and past all training rows.
+    let beyond = (1e30f32.log(4.0) - 1.5) / 1.25f32.sqrt() - 4.0;
+    let expected = [2.5 / 1.25f32.sqrt(), 4.0 + 4.0 * beyond / (beyond + 4.0), 0.0];
     assert_abs_diff_eq!(test.rows().all_numbers(), &expected[..], epsilon = 1e-5);
     assert_eq!([0, 1, 2].map(|row| test.rows().codes(row)[0]), [2, UNKNOWN_CATEGORY, 1]);
     assert_eq!(encoder.classes().names(), ["normal", "flood", "scan"]);
     assert_eq!(test.labels(), [2, 3, 0]);
+}
+
+#[test]
+fn values_past_the_clip_tie_only_as_far_as_training_reached() {
+    let train = format!("bytes,label\n{}900,normal\n", "9,normal\n11,scan\n".repeat(100));
+    let encoder = Encoder::fit(&read(&train), &Encoding::default()).unwrap();
+    let test = encode(&encoder, "bytes,label\n200,scan\n900,scan\n2000,scan\n1e10,scan\n");
+    let &[odd, largest, larger, enormous] = test.rows().all_numbers() else { panic!("four rows") };
+    assert_eq!([odd, largest], [4.0; 2]);
+    assert!(4.0 < larger && larger < enormous && enormous < 8.0);
 }
 
 #[test]

@@ -207,3 +207,21 @@ fn the_held_out_sample_is_capped() {
     let kept = [&model, &updated].map(|it| it.classifier().calibration().unwrap().rows());
     assert_eq!(kept, [15_000, 20_000]);
 }
+
+#[test]
+fn the_pace_is_that_of_the_rows_that_were_learned() {
+    let (registry, run) = (Registry::built_in(), Run::new(1));
+    let every = |seconds: usize| {
+        let stamp = |(at, line): (usize, &str)| match at {
+            0 => format!("ts,{line}\n"),
+            _ => format!("{},{line}\n", 1_700_000_000 + at * seconds),
+        };
+        read(&csv(&[(CLEAN, 401)], 1).lines().enumerate().map(stamp).collect::<String>())
+    };
+    let model = detector(&every(1));
+    let shard = model.shard(&every(3), &registry, &run).unwrap();
+    let merged = model.merge(&shard, &registry, &run).unwrap();
+    let updated = model.update(&every(3), 1.0, &registry, &run).unwrap();
+    let paces = [shard, merged, updated].map(|it| it.pace().map(|p| (p.normal_rows, p.seconds)));
+    assert_eq!(paces, [(401, 1200.0), (802, 1600.0), (802, 1600.0)].map(Some));
+}

@@ -31,11 +31,16 @@ impl fmt::Display for Reason {
             Cell::Number(value) => write!(f, "{}", rounded(value)),
             ref other => write!(f, "{other}"),
         }?;
-        match self.usual {
-            Usual::Range(low, high) => {
-                write!(f, " (usually {})", Usual::Range(rounded(low), rounded(high)))
+        let word = if self.usual.holds(&self.value) {
+            "odd in this mix, though usually"
+        } else {
+            "usually"
+        };
+        match &self.usual {
+            &Usual::Range(low, high) => {
+                write!(f, " ({word} {})", Usual::Range(rounded(low), rounded(high)))
             }
-            ref other => write!(f, " (usually {other})"),
+            other => write!(f, " ({word} {other})"),
         }
     }
 }

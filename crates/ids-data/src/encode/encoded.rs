@@ -116,9 +116,7 @@ impl<'a> Encoded<'a> {
         let rows = || plain.values.chunks_exact(numeric + recipe.categories.len());
         for (row, out) in rows().zip(numbers.chunks_exact_mut(scales.len().max(1))) {
             for (out, scale) in out.iter_mut().zip(scales) {
-                let value =
-                    if row[scale.feature].is_nan() { scale.fill } else { row[scale.feature] };
-                *out = ((value - scale.centre) * scale.gain).clamp(-clip, *clip);
+                *out = scale.encode(row[scale.feature], *clip);
             }
         }
         let code =

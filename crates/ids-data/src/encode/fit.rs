@@ -4,15 +4,13 @@ use rayon::prelude::*;
 
 use super::dependence::independent;
 use super::moments::Moments;
-use super::{Categories, Encoder, Encoding, Number, Scaling, TASK_ROWS};
+use super::{Categories, Encoder, Encoding, NO_CLIP, Number, Scaling, TASK_ROWS};
 use crate::names::{Spelling, category_key, same_column};
 use crate::table::Dictionary;
 use crate::{Classes, DataError, Table};
 
 /// The entry of [`Encoding::orders`] for the class codes.
 const CLASS_ORDER: &str = "class";
-/// Stands in for no clipping: far out, yet a model's products with it stay finite.
-const NO_CLIP: f32 = 1e15;
 
 impl Encoder {
     /// Learns the classes, categories and scales of `table`, which must hold training rows only.
@@ -180,5 +178,8 @@ fn scaled(feature: usize, moments: &Moments, scaling: Scaling) -> Number {
     };
     // A constant is only shifted, so that a change in it still shows.
     let gain = Some((1.0 / spread) as f32).filter(|gain| gain.is_normal()).unwrap_or(1.0);
-    Number { feature, fill: moments.mean(feature) as f32, centre: centre as f32, gain }
+    let (centre, (lowest, span)) = (centre as f32, moments.range(feature));
+    let seen =
+        [lowest, lowest + span].map(|end| ((end as f32 - centre) * gain).clamp(-NO_CLIP, NO_CLIP));
+    Number { feature, fill: moments.mean(feature) as f32, centre, gain, seen }
 }

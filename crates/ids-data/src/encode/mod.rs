@@ -21,6 +21,8 @@ use crate::{Classes, DataError, Recipe, Table, limits};
 
 /// Rows that one task encodes. Fixed, so that sums over them do not depend on the threads.
 const TASK_ROWS: usize = 4096;
+/// Stands in for no clipping: far out, yet a model's products with it stay finite.
+const NO_CLIP: f32 = 1e15;
 
 /// All that was learned from the training table in order to encode any table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,24 @@ struct Number {
     fill: f32,
     centre: f32,
     gain: f32,
+    /// The lowest and the highest that training gave, before clipping.
+    seen: [f32; 2],
+}
+
+impl Number {
+    /// What lies beyond all that training saw goes on past `clip`, toward twice that. Otherwise an
+    /// enormous value could look no odder than the largest normal one.
+    #[inline(always)]
+    fn encode(&self, value: f32, clip: f32) -> f32 {
+        let value = if value.is_nan() { self.fill } else { value };
+        let score = ((value - self.centre) * self.gain).clamp(-NO_CLIP, NO_CLIP);
+        if score.abs() <= clip {
+            return score;
+        }
+        let edge = self.seen[usize::from(score > 0.0)].abs().max(clip);
+        let beyond = (score.abs() - edge).max(0.0);
+        (clip + clip * beyond / (beyond + clip)).copysign(score)
+    }
 }
 
 impl Encoder {

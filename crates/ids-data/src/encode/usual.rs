@@ -37,6 +37,17 @@ pub enum Usual {
     Values(Vec<String>),
 }
 
+impl Usual {
+    /// Whether `cell` is one of them.
+    pub fn holds(&self, cell: &Cell) -> bool {
+        match (self, cell) {
+            (Self::Range(low, high), Cell::Number(number)) => (low..=high).contains(&number),
+            (Self::Values(values), Cell::Text(text)) => values.contains(text),
+            _ => false,
+        }
+    }
+}
+
 /// Normal traffic in brief.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Profile {

@@ -86,6 +86,7 @@ impl<'a> PieceBuilder<'a> {
         }
         let is_number = || text.is_undecided && self.plan.decimal_mark.parse(field).is_some();
         let value = match text.spelling {
+            None if is_missing(field) && self.plan.normal_only => NORMAL_NAME.to_owned(),
             None if is_missing(field) => return Err(Problem::NoLabel { column: name() }),
             None => record.text(at).into_owned(),
             Some(_) if is_missing(field) || is_number() => String::new(),

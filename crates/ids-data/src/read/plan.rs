@@ -4,7 +4,7 @@ use super::Columns;
 use super::formats::Section;
 use super::number::DecimalMark;
 use crate::names::Spelling;
-use crate::{NO_LABEL_COLUMN, Problem, Recipe, guards, label};
+use crate::{NO_LABEL_COLUMN, ON_REQUEST, Problem, Recipe, guards, label};
 
 pub(super) struct Plan {
     /// The section's columns, and those that its rows may yet turn out to have.
@@ -16,6 +16,8 @@ pub(super) struct Plan {
     pub texts: Vec<Text>,
     /// The coarser label, for rows that have no finer one.
     pub label_fallback: Option<usize>,
+    /// Whether a row with no label is normal, and not a fault.
+    pub normal_only: bool,
     pub identifiers: Vec<usize>,
     pub time: Option<usize>,
 }
@@ -55,8 +57,12 @@ impl Plan {
 
         let mut label_fallback = None;
         if let Some(name) = &recipe.label {
+            let unwanted = recipe.ignored.iter().filter(|(_, reason)| reason == ON_REQUEST);
+            let unwanted: Vec<_> = unwanted.map(|(name, _)| columns.find(name)).collect();
             let is_spare = |at| {
-                !numbers.contains(&Some(at)) && texts.iter().all(|text| text.column != Some(at))
+                let mut taken =
+                    numbers.iter().chain(&unwanted).chain(texts.iter().map(|text| &text.column));
+                taken.all(|&column| column != Some(at))
             };
             // Copies of a data set differ in what they call the label.
             let column = match columns.require(name) {
@@ -79,7 +85,16 @@ impl Plan {
         let time = if with_identifiers { None } else { guards::time_column(&columns) };
         let decimal_mark = section.decimal_mark;
         section.columns.clone_from(&columns);
-        Ok(Self { columns, decimal_mark, numbers, texts, label_fallback, identifiers, time })
+        Ok(Self {
+            columns,
+            decimal_mark,
+            numbers,
+            texts,
+            label_fallback,
+            normal_only: recipe.normal_only,
+            identifiers,
+            time,
+        })
     }
 
     pub fn identifier_names(&self) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use ids_core::{Finding, FitError, Run, Samples, in_one_block};
-use ids_data::{Encoded, Encoder, Encoding, Profile, Table};
+use ids_data::{Encoded, Encoder, Encoding, Pace, Profile, Table};
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Provenance, SUMS};
@@ -138,7 +138,9 @@ impl Model {
         let (revised, new) = self.holding_out(&samples, recalibrates, run, learn)?;
         let held_out = if recalibrates { new } else { self.joined(old, forgetting, new)? };
         let profile = match &self.profile {
-            Some(profile) if !recalibrates => Some(profile.clone()),
+            Some(_) if !recalibrates => {
+                self.profile_at(Pace::pooled(self.pace(), Pace::of(table, encoder.classes())?))
+            }
             _ => self.encoder.profile(table)?,
         };
         let rows = self.class_rows().zip(0..).chain(class_rows(&samples)?.zip(0..)).collect();
@@ -152,7 +154,8 @@ impl Model {
         let (samples, (packed, _)) = (self.encoder.encode(table)?, self.unpacked()?);
         let learn = |samples: &dyn Samples| revise(packed, Change::Shard(samples), run);
         let (revised, held_out) = self.holding_out(&samples, false, run, learn)?;
-        let (rows, profile) = (class_rows(&samples)?.zip(0..).collect(), self.profile.clone());
+        let rows = class_rows(&samples)?.zip(0..).collect();
+        let profile = self.profile_at(Pace::of(table, encoder.classes())?);
         self.revised(Revision { revised, held_out, encoder, rows, profile }, run)
     }
 
@@ -167,8 +170,14 @@ impl Model {
         let ((packed, own), (other_packed, others)) = (self.unpacked()?, other.unpacked()?);
         let revised = revise(packed, Change::Merge { other: other_packed, classes }, run)?;
         let held_out = self.joined(own, 1.0, others)?;
-        let profile = self.profile.clone().or_else(|| other.profile.clone());
+        let pace = Pace::pooled(self.pace(), other.pace());
+        let profile = self.profile_at(pace).or_else(|| other.profile_at(pace));
         self.revised(Revision { revised, held_out, encoder, rows: rows.collect(), profile }, run)
+    }
+
+    /// Its usual values, for traffic of another pace.
+    fn profile_at(&self, pace: Option<Pace>) -> Option<Profile> {
+        self.profile.clone().map(|profile| Profile { pace, ..profile })
     }
 
     fn budget(&self) -> Option<Budget> {

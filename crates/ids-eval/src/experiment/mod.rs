@@ -47,7 +47,7 @@ pub enum ExperimentError {
     #[error("{0}")]
     Invalid(String),
     #[error(
-        "{0} cannot be split by time: not every row has one, in a column such as ts or timestamp"
+        "{0} cannot be split by time: that needs {times}, in a column such as ts or timestamp", times = ids_data::USABLE_TIMES
     )]
     NoTimes(String),
     #[error("attacks cannot be held out in turn: the labels of {0} name fewer than two types")]

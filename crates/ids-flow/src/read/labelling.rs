@@ -24,6 +24,10 @@ impl<'a> Labelling<'a> {
             let file = rules.path().display().to_string();
             return Err(Problem::NoLabel { column: "label".to_owned() }.at(&file, rule.line));
         }
+        if rules.all().is_empty() {
+            let reason = "it labels nothing; for clean traffic, use --normal-only".to_owned();
+            return Err(DataError::Unfit { file: rules.path().display().to_string(), reason });
+        }
         Ok(Self::Listed { rules, uses: vec![0; rules.all().len()] })
     }
 

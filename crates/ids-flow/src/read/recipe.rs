@@ -1,6 +1,6 @@
 //! Which features a table of connections has, and whether traffic can give those of a model.
 
-use ids_data::{Problem, ReadOptions, Recipe, Schema, same_column};
+use ids_data::{ON_REQUEST, Problem, ReadOptions, Recipe, Schema, same_column};
 
 use crate::Sensor;
 use crate::features::FeatureSet;
@@ -67,7 +67,7 @@ pub(super) fn infer(options: &ReadOptions, log: Option<&Log>) -> Result<Recipe, 
         for &name in names {
             let is_in = |list: &[String]| list.iter().any(|other| is_named(name, other));
             if is_in(&options.ignore) || !(options.only.is_empty() || is_in(&options.only)) {
-                recipe.ignored.push((name.to_owned(), "left out on request".to_owned()));
+                recipe.ignored.push((name.to_owned(), ON_REQUEST.to_owned()));
             } else {
                 kept.push(name.to_owned());
             }

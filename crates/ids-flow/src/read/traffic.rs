@@ -1,7 +1,10 @@
 //! From a stream of connections to the rows of a table.
 
 use ids_data::source::{Event, Source};
-use ids_data::{DataError, NO_LABEL_COLUMN, Problem, Purpose, Recipe, Table, same_column};
+use ids_data::{
+    DataError, NO_LABEL_COLUMN, NORMAL_NAME, Problem, Purpose, Recipe, Table, is_normal,
+    same_column,
+};
 
 use super::connections::{Connections, LogLabels};
 use super::labelling::Labelling;
@@ -15,6 +18,8 @@ pub(super) struct Traffic<'a> {
     recipe: Recipe,
     format: &'static str,
     extractor: Extractor,
+    /// Where only normal traffic is learned, the rest has windows of its own, as if it were deleted.
+    apart: Option<Extractor>,
     /// The place in the feature set of each of the recipe's numbers, and of its categories.
     places: [Vec<usize>; 2],
     labelling: Labelling<'a>,
@@ -80,6 +85,7 @@ impl<'a> Traffic<'a> {
             connections,
             recipe,
             extractor: Extractor::new(set),
+            apart: is_normal_only.then(|| Extractor::new(set)),
             places,
             labelling,
             left_out: 0,
@@ -115,8 +121,13 @@ impl<'a> Traffic<'a> {
         let mut rows = table.new_rows(arrivals.connections.len());
         let [number_places, category_places] = &self.places;
         for (at, connection) in arrivals.connections.iter().enumerate() {
-            let (numbers, categories) = self.extractor.next(connection);
-            match self.labelling.of(&arrivals, at) {
+            let label = self.labelling.of(&arrivals, at);
+            let apart = self
+                .apart
+                .as_mut()
+                .filter(|_| label != Some(NORMAL_NAME) && !label.is_some_and(is_normal));
+            let (numbers, categories) = apart.unwrap_or(&mut self.extractor).next(connection);
+            match label {
                 Some(label) => rows.push(
                     connection.start as f64 / SECOND as f64,
                     number_places.iter().map(|&place| numbers[place]),

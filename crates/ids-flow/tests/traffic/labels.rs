@@ -54,10 +54,14 @@ fn the_first_line_that_matches_gives_the_label() {
 }
 
 #[test]
-fn what_is_left_out_still_counts_in_the_windows() {
-    let table = labelled("src_port,label\n1784,skip\n1,worm\n", &clean()).unwrap();
-    assert_eq!(columns(&table)["src_failed_ports_100"], [2.0, 0.0, 0.0]);
+fn what_is_skipped_counts_in_the_windows_unless_only_normal_traffic_is_learned() {
+    let rules = "src_port,label\n1784,skip\n1,worm\n";
+    let table = labelled(rules, &ReadOptions::default()).unwrap();
+    assert_eq!(columns(&table)["src_failed_100"], [2.0, 0.0, 0.0]);
     assert!(table.notes()[0].ends_with("no connection: 1, of which the first is line 3"));
+    assert_eq!(columns(&labelled(rules, &clean()).unwrap())["src_failed_100"], [1.0, 0.0, 0.0]);
+    let refusal = labelled("port,label\n", &clean()).unwrap_err().to_string();
+    assert!(refusal.contains("it labels nothing"), "{refusal}");
 }
 
 #[test]
