@@ -73,7 +73,7 @@ fn model_facts(model: &Model, in_full: bool) -> Value {
         "encoding": settings(&provenance.encoding),
         "seed": provenance.seed,
         "ids_version": provenance.version,
-        "rows": provenance.class_rows.iter().map(|(_, rows)| rows).sum::<usize>(),
+        "rows": provenance.rows(),
         "label": encoder.recipe().label,
         "classes": object(provenance.class_rows.clone()),
         "features": features,

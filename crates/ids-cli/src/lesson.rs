@@ -80,8 +80,7 @@ pub fn load_updatable(path: &Path, registry: &Registry) -> Result<Model> {
 
 /// What `model` has learned in all, and where it is.
 pub fn describe(model: &Model, output: &Path) -> String {
-    let rows = model.provenance().class_rows.iter().map(|&(_, rows)| rows);
-    let (classes, total) = (rows.clone().filter(|&rows| rows > 0).count(), rows.sum());
+    let (classes, total) = (model.provenance().classes(), model.provenance().rows());
     format!(
         "saved {}, {} of {} in {classes} class{}",
         output.display(),

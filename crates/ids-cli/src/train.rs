@@ -111,7 +111,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
         ));
     }
     by_the_day(&model).into_iter().for_each(|alerts| note(format_args!("expect {alerts}")));
-    let classes = match model.provenance().class_rows.iter().filter(|(_, rows)| *rows > 0).count() {
+    let classes = match model.provenance().classes() {
         1 => "normal traffic".to_owned(),
         classes => format!("{classes} classes"),
     };

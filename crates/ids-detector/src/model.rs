@@ -48,6 +48,21 @@ pub struct Provenance {
 }
 
 impl Provenance {
+    /// The training rows of all classes.
+    pub fn rows(&self) -> usize {
+        self.class_rows.iter().map(|(_, rows)| rows).sum()
+    }
+
+    /// The training rows of the class `name`.
+    pub fn rows_of(&self, name: &str) -> usize {
+        self.class_rows.iter().find(|(class, _)| class == name).map_or(0, |&(_, rows)| rows)
+    }
+
+    /// How many classes had training rows.
+    pub fn classes(&self) -> usize {
+        self.class_rows.iter().filter(|(_, rows)| *rows > 0).count()
+    }
+
     fn new(seed: u64, encoding: &Encoding, class_rows: Vec<(String, usize)>) -> Self {
         let version = env!("CARGO_PKG_VERSION").to_owned();
         Self { version, seed, encoding: Settings::of(encoding), class_rows }

@@ -246,8 +246,7 @@ impl Model {
 
     /// The rows that it has learned of each of its classes.
     fn class_rows(&self) -> impl Iterator<Item = usize> {
-        let counted = |name| self.provenance.class_rows.iter().find(|(class, _)| class == name);
-        self.encoder.classes().names().iter().map(move |name| counted(name).map_or(0, |it| it.1))
+        self.encoder.classes().names().iter().map(|name| self.provenance.rows_of(name))
     }
 
     fn revised(&self, revision: Revision, run: &Run) -> Result<Self, Error> {

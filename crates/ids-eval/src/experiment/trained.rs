@@ -34,10 +34,7 @@ impl Experiment {
         let test = Part::of(table, names.iter().map(String::as_str).zip(inputs))?;
 
         let classes = model.encoder().classes();
-        let rows_of = |class: &String| {
-            let counted = trained.class_rows.iter().find(|counted| counted.0 == *class);
-            (class.clone(), counted.map_or(0, |counted| counted.1))
-        };
+        let rows_of = |class: &String| (class.clone(), trained.rows_of(class));
         let majority =
             Always::Majority.verdict(&classes.names().iter().map(rows_of).collect::<Vec<_>>());
         let floor = Evaluation::constant(classes, &test.table, majority)?;
