@@ -78,7 +78,7 @@ jobs:
           rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
           manylinux: "2_28"
           args: --locked --release --manifest-path crates/ids-py/Cargo.toml --out dist
-      - run: python -m pip install dist/*.whl && python -c "import PYNAME"
+      - run: python -m pip install dist/*.whl && python -c "import ids_elm"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
