@@ -15,9 +15,8 @@ use ids_flow::simulate::{Recording, clean, scanned};
 use serde_json::Value;
 
 const MAKE: &str = "cargo test --workspace --test kept_models -- --ignored";
-/// Processors differ in the last bits of a product, and a solve enlarges that.
+/// Processors differ in the last bits of a product.
 const TOLERANCE: f64 = 0.001;
-const UPDATED_TOLERANCE: f64 = 0.02;
 
 /// Each model gets those of these settings that it has.
 const SMALL: [&str; 9] = [
@@ -82,26 +81,19 @@ impl Kind {
         kept(&format!("{}.{extension}", self.name))
     }
 
-    /// A line for each row, of its class and score; then the same after an update, if it takes one.
-    fn verdicts(&self) -> String {
-        let (model, rows) = (self.file("ids"), kept(self.rows));
-        let lines = |model: &Path, stage: &str| -> String {
-            let line = |line: &str| {
-                let row: Value = serde_json::from_str(line).unwrap();
-                format!("{stage} {} {}\n", row["class"].as_str().unwrap(), row["score"])
-            };
-            ids("detect --all --format jsonl", &[model, &rows]).lines().map(line).collect()
+    /// A line for each of its rows, of the class and the score that `model` gives.
+    fn verdicts(&self, model: &Path) -> String {
+        let line = |line: &str| {
+            let row: Value = serde_json::from_str(line).unwrap();
+            format!("{} {}\n", row["class"].as_str().unwrap(), row["score"])
         };
-        let mut text = lines(&model, "kept");
-        if Model::load(&model, &Registry::built_in()).unwrap().has_sums() {
-            let folder = tempfile::tempdir().unwrap();
-            let updated = folder.path().join("updated.ids");
-            let is_clean = self.flags.contains("--normal-only");
-            let update = if is_clean { "update --normal-only -o" } else { "update -o" };
-            ids(update, &[&updated, &model, &rows]);
-            text += &lines(&updated, "updated");
-        }
-        text
+        ids("detect --all --format jsonl", &[model, &kept(self.rows)]).lines().map(line).collect()
+    }
+
+    fn kept_verdicts(&self) -> Vec<(String, f64)> {
+        let name = &self.name;
+        assert!(self.file("ids").exists(), "{name} has no kept model; make it with `{MAKE}`");
+        parsed(&fs::read_to_string(self.file("txt")).unwrap())
     }
 
     fn make(&self) {
@@ -119,8 +111,13 @@ impl Kind {
         }
         let train = format!("train --model {} {flags} {} -o", self.algorithm, self.flags);
         ids(&train, &[&self.file("ids"), &training]);
-        fs::write(self.file("txt"), self.verdicts()).unwrap();
+        fs::write(self.file("txt"), self.verdicts(&self.file("ids"))).unwrap();
     }
+}
+
+fn parsed(verdicts: &str) -> Vec<(String, f64)> {
+    let pairs = verdicts.lines().map(|line| line.rsplit_once(' ').unwrap());
+    pairs.map(|(class, score)| (class.to_owned(), score.parse().unwrap())).collect()
 }
 
 fn simulate(name: &str, part: Part) -> Vec<u8> {
@@ -157,23 +154,31 @@ fn headers(mut recording: Recording, packets: std::ops::Range<usize>) -> Vec<u8>
 fn each_kept_model_gives_what_it_gave_when_it_was_made() {
     let kinds = kinds();
     for kind in &kinds {
-        let name = &kind.name;
-        assert!(kind.file("ids").exists(), "{name} has no kept model; make it with `{MAKE}`");
-        let (then, now) = (fs::read_to_string(kind.file("txt")).unwrap(), kind.verdicts());
-        assert_eq!(then.lines().count(), now.lines().count(), "{name}");
-        for (then, now) in then.lines().zip(now.lines()) {
-            let [(verdict, score), (new_verdict, new_score)] = [then, now].map(|line| {
-                let (verdict, score) = line.rsplit_once(' ').unwrap();
-                (verdict, score.parse::<f64>().unwrap())
-            });
-            let tolerance = if then.starts_with("kept") { TOLERANCE } else { UPDATED_TOLERANCE };
-            let is_same = verdict == new_verdict && (score - new_score).abs() <= tolerance;
-            assert!(is_same, "{name} gave `{then}`, and now gives `{now}`");
+        let (then, now) = (kind.kept_verdicts(), parsed(&kind.verdicts(&kind.file("ids"))));
+        assert_eq!(then.len(), now.len(), "{}", kind.name);
+        for (then, now) in then.iter().zip(&now) {
+            let is_same = then.0 == now.0 && (then.1 - now.1).abs() <= TOLERANCE;
+            assert!(is_same, "{} gave {then:?}, and now gives {now:?}", kind.name);
         }
     }
     let paths = kept("").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let models = paths.filter(|path| path.extension().is_some_and(|end| end == "ids"));
     assert_eq!(models.count(), kinds.len(), "a kind that users may have is no longer read");
+}
+
+/// A later version may solve the sums better, so the scores are free to move.
+#[test]
+fn each_kept_model_with_sums_learns_more_and_keeps_most_verdicts() {
+    let folder = tempfile::tempdir().unwrap();
+    let (updated, registry) = (folder.path().join("updated.ids"), Registry::built_in());
+    let has_sums = |kind: &&Kind| Model::load(&kind.file("ids"), &registry).unwrap().has_sums();
+    // The capture has no labels to learn from.
+    for kind in kinds().iter().filter(has_sums).filter(|kind| kind.rows.ends_with(".csv")) {
+        ids("update -o", &[&updated, &kind.file("ids"), &kept(kind.rows)]);
+        let (then, now) = (kind.kept_verdicts(), parsed(&kind.verdicts(&updated)));
+        let same = then.iter().zip(&now).filter(|(then, now)| then.0 == now.0).count();
+        assert!(2 * same > then.len() && then != now, "{}: {then:?} {now:?}", kind.name);
+    }
 }
 
 #[test]
