@@ -148,10 +148,8 @@ fn killing_an_update_leaves_the_old_model_or_the_new_one() {
 
 #[test]
 fn unlabelled_rows_are_taken_to_be_clean_only_on_request() {
-    let folder = four_classes();
-    let at = folder.path();
-    let [normal, flood] =
-        ["normal.csv", "flood.csv"].map(|name| fs::read_to_string(at.join(name)).unwrap());
+    let desk = four_classes();
+    let [normal, flood] = ["normal.csv", "flood.csv"].map(|name| desk.read(name));
     let both = format!("{normal}{}", flood.split_once('\n').unwrap().1);
     for (name, text) in [
         ("bare.csv", normal.replace(",label", "").replace(",normal", "")),
@@ -159,19 +157,19 @@ fn unlabelled_rows_are_taken_to_be_clean_only_on_request() {
         ("verdict.csv", both.replace("label", "verdict")),
         ("topic.csv", normal.replace("label", "category").replace("normal", "web")),
     ] {
-        fs::write(at.join(name), text).unwrap();
+        desk.write(name, text);
     }
-    let notes = ids(at, 0, "train blank.csv --normal-only -o clean.ids");
+    let notes = desk.notes(0, "train blank.csv --normal-only -o clean.ids");
     assert!(notes.contains(r#"left out 200 rows labelled as attacks in "label""#), "{notes}");
-    ids(at, 0, "train topic.csv --normal-only --ignore category -o clean.ids");
-    ids(at, 0, "train bare.csv --normal-only -o clean.ids");
+    desk.succeed("train topic.csv --normal-only --ignore category -o clean.ids");
+    desk.succeed("train bare.csv --normal-only -o clean.ids");
 
     for command in ["eval clean.ids verdict.csv", "update clean.ids verdict.csv -o new.ids"] {
-        assert!(ids(at, 2, command).contains("--label"));
-        ids(at, 0, &format!("{command} --label verdict"));
+        assert!(desk.notes(2, command).contains("--label"));
+        desk.succeed(&format!("{command} --label verdict"));
     }
-    let learned = facts(at, "inspect new.ids --json");
+    let learned = facts(&desk, "inspect new.ids --json");
     assert_eq!(learned["classes"], json!({ "normal": 400, "anomaly": 0, "flood": 200 }));
-    ids(at, 0, "update clean.ids bare.csv --normal-only -o new.ids");
-    assert_eq!(facts(at, "inspect new.ids --json")["rows"], 400);
+    desk.succeed("update clean.ids bare.csv --normal-only -o new.ids");
+    assert_eq!(facts(&desk, "inspect new.ids --json")["rows"], 400);
 }
