@@ -99,7 +99,11 @@ impl Dataset {
 
     /// The same rows and weights with other labels.
     pub fn with_labels(self, labels: Vec<u32>, classes: usize) -> Result<Self, InputError> {
-        Self::new(self.features, labels, classes)?.with_weights(self.weights)
+        Ok(Self {
+            weights: self.weights,
+            times: self.times,
+            ..Self::new(self.features, labels, classes)?
+        })
     }
 
     /// The features.
