@@ -251,6 +251,14 @@ fn parquet_has_nulls_and_row_groups() {
     assert!(refusal(&bytes[..bytes.len() - 9]).starts_with("flows: "));
 }
 
+/// Twenty made-up rows, with a bit flipped in a data page.
+#[cfg(feature = "parquet")]
+#[test]
+fn damage_on_which_the_parquet_library_panics_is_an_error_that_names_the_file() {
+    let message = refusal(include_bytes!("damaged.parquet"));
+    assert!(message.starts_with("flows: "), "{message}");
+}
+
 #[test]
 fn altered_bytes_never_panic() {
     let mut random = ids_core::Seed(1).stream("damage");

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use parquet::basic::{Compression, LogicalType};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -30,7 +31,7 @@ struct Cells {
 }
 
 pub(super) fn open(file: File) -> io::Result<Box<dyn Read>> {
-    let file = SerializedFileReader::new(file)?;
+    let file = guarded(|| SerializedFileReader::new(file))?;
     let all = file.metadata().file_metadata().schema_descr().columns().iter().cloned();
     let columns: Vec<_> =
         all.enumerate().filter(|(_, column)| column.max_rep_level() == 0).collect();
@@ -53,11 +54,18 @@ impl Read for Parquet {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         loop {
             let count = self.text.read(out)?;
-            if count > 0 || out.is_empty() || !(self.next_batch()? || self.next_group()?) {
+            let refill = || Ok(self.next_batch()? || self.next_group()?);
+            if count > 0 || out.is_empty() || !guarded(refill)? {
                 return Ok(count);
             }
         }
     }
+}
+
+/// The library panics on a few kinds of damage.
+fn guarded<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
+    let damaged = |_| Err(ParquetError::General("the file is damaged".to_owned()));
+    catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(damaged)
 }
 
 impl Parquet {
