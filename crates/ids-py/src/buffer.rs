@@ -1,6 +1,7 @@
 //! Columns that are read where NumPy holds them, at any stride.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -21,20 +22,36 @@ struct Strided<T, F> {
     element: PhantomData<fn() -> T>,
 }
 
+impl<T: Pod, F: Fn(T) -> f64> Strided<T, F> {
+    /// The numbers of `rows`. Bounds are checked once, since a check for each would cost the most.
+    #[inline(always)]
+    #[allow(unsafe_code, reason = "the memory is NumPy's, and a copy is what this avoids")]
+    fn numbers(&self, rows: Range<usize>) -> impl Iterator<Item = f64> {
+        assert!(rows.end <= self.rows, "rows of the column");
+        let (start, stride) = (self.buffer.buf_ptr(), self.stride);
+        rows.map(move |row| {
+            let place = start.wrapping_byte_offset(row as isize * stride).cast::<T>();
+            // SAFETY: the buffer protocol promises an element of this size there until the buffer
+            // is released, and any bits are a `T`. As in NumPy's own loops, it is for the caller
+            // not to write to an array from another thread meanwhile.
+            (self.widen)(unsafe { place.read_unaligned() })
+        })
+    }
+}
+
 impl<T: Pod, F: Fn(T) -> f64 + Send + Sync> Numbers for Strided<T, F> {
     fn rows(&self) -> usize {
         self.rows
     }
 
-    #[inline]
-    #[allow(unsafe_code, reason = "the memory is NumPy's, and a copy is what this avoids")]
     fn at(&self, row: usize) -> f64 {
-        assert!(row < self.rows, "a row of the column");
-        let place = self.buffer.buf_ptr().wrapping_byte_offset(row as isize * self.stride);
-        // SAFETY: the buffer protocol promises an element of this size there until the buffer is
-        // released, and any bits are a `T`. As in NumPy's own loops, it is for the caller not to
-        // write to an array from another thread meanwhile.
-        (self.widen)(unsafe { place.cast::<T>().read_unaligned() })
+        self.numbers(row..row + 1).next().unwrap_or(f64::NAN)
+    }
+
+    fn write(&self, first: usize, out: &mut [f32], step: usize) {
+        for (at, number) in self.numbers(first..first + out.len().div_ceil(step)).enumerate() {
+            out[at * step] = number as f32;
+        }
     }
 }
 

@@ -67,7 +67,7 @@ def test_files_are_partitions(flows: pd.DataFrame, tmp_path: Path) -> None:
     for path in paths:
         flows[flows["zone"] == path.stem].to_csv(path, index=False)
     alone = Detector(hidden=40).fit(*read(paths))
-    spread = ids_elm.dask.fit_files(clone(alone), paths)
+    spread = ids_elm.dask.fit_files(clone(alone), paths + paths[:1])
     assert_alike(spread, alone, flows)
     assert list(ids_elm.dask.predict(spread, paths).compute()) == list(spread.predict(flows))
 

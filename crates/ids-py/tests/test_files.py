@@ -39,7 +39,7 @@ def test_read_gives_back_what_pandas_wrote(flows: pd.DataFrame, tmp_path: Path, 
     assert X.attrs["ignored"] == {"src_ip": "an address"}
     found = X.assign(label=y).astype(flows.dtypes.to_dict())
     pd.testing.assert_frame_equal(found, flows, check_like=True)
-    assert set(read([path, path], classes="binary")[1]) == {"attack", "normal"}
+    assert set(read([path], classes="binary")[1]) == {"attack", "normal"}
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,8 @@ def test_normal_rows_alone_are_enough(X: pd.DataFrame, y: pd.Series) -> None:
     assert (detector.predict(X[y == "flood"]) == "anomaly").mean() > 0.9
     numbered = Detector(hidden=60).fit(normal, np.zeros(len(normal), int))
     assert np.array_equal(numbered.predict(X) == 1, detector.predict(X) == "anomaly")
+    assert list(numbered.partial_fit(normal).classes_) == [0, 1]
+    assert list(numbered.fit(normal).classes_) == ["anomaly", "normal"]
 
     odd = normal[:1].assign(count=1e6)
     (explanation,) = detector.explain(odd)

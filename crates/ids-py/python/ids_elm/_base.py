@@ -87,7 +87,8 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         X, declared = _columns.checked(X), None if classes is None else np.unique(classes)
         if not self.__sklearn_is_fitted__():
             return self._train(X, y, sample_weight, declared)
-        labels = self._labels(X, y)._replace(name=self._fitted.recipe["label"])
+        labels = self._labels(X, y, self._fitted.labels[0])
+        labels = labels._replace(name=self._fitted.recipe["label"])
         rows = _columns.labelled_rows(X, self._columns(X), labels, weights_of(sample_weight))
         if isinstance(labels.values[0], str) != isinstance(self.classes_[0], str):
             raise ValueError(f"y holds {labels.values[0]!r}, and the classes are {self.classes_}")
@@ -176,7 +177,8 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         names = {"keep": self.keep, "ignore": self.ignore, "categorical": self.categorical}
         return {key: listed(value) for key, value in names.items()} | more
 
-    def _labels(self, X: pd.DataFrame | Array, y: ArrayLike | None) -> Labels:
+    def _labels(self, X: pd.DataFrame | Array, y: ArrayLike | None, normal: object) -> Labels:
+        """The labels `y`. Where they may be absent, every row then has the label `normal`."""
         if 0 in X.shape:
             raise ValueError(f"X has the shape {X.shape}, so there is nothing to learn from")
         if y is not None:
@@ -184,7 +186,6 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         if not self._takes_one_class:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        normal = self._fitted.labels[0] if self.__sklearn_is_fitted__() else self.normal
         return Labels.all_normal(normal, len(X))
 
     def _recipe(self, X: pd.DataFrame | Array, rows: _engine.Rows, label: str) -> str:
@@ -203,7 +204,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None,
         declared: Array | None,
     ) -> Self:
-        labels, weights = self._labels(X, y), weights_of(sample_weight)
+        labels, weights = self._labels(X, y, self.normal), weights_of(sample_weight)
         if declared is not None and len(strays := np.setdiff1d(labels.values, declared)):
             raise ValueError(f"y holds {strays.tolist()}, which classes does not list")
         classes = self._classes_for(labels.values if declared is None else declared)

@@ -23,19 +23,23 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, y: ArrayLike) -> "Labels":
-        name = getattr(y, "name", None)
         codes, values = pd.factorize(y if isinstance(y, pd.Series) else column_or_1d(y, warn=True))
         if (codes < 0).any():
             raise ValueError(f"Input y contains NaN: row {codes.argmin()} has no label")
         values = np.asarray(values)
         # Repeated, or it would warn that labels which never repeat may be a regression's.
         check_classification_targets(values.repeat(3))
-        return cls(name if isinstance(name, str) and name else "label", values, codes)
+        return cls(name_of(y), values, codes)
 
     @classmethod
     def all_normal(cls, normal: object, rows: int) -> "Labels":
         values = np.array(["normal" if normal is None else normal])
         return cls("label", values, np.zeros(rows, np.uint8))
+
+
+def name_of(y: object) -> str:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "label"
 
 
 def text_of(label: object) -> str:

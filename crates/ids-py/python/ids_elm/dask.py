@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import _columns, _engine
 from ._base import BaseClassifier, _can_merge
 from ._fitted import Fitted
-from ._labels import Array, Labels, text_of
+from ._labels import Array, Labels, name_of, text_of
 from ._plan import Path, Plan, listed, threads_of, to_json
 from ._read import Level
 
@@ -83,22 +83,22 @@ def fit(
     _check(estimator)
     if not isinstance(X, dd.DataFrame):
         raise TypeError(f"X is a {type(X).__name__}, not a Dask DataFrame; files go to fit_files")
-    if y is None:
-        (normal,) = estimator._labels(np.empty((1, 1)), None).values.tolist()
     given = {LABEL: y, WEIGHT: sample_weight}
-    names = {key: it for key, it in given.items() if isinstance(it, str)}
-    series = {key: X[names[key]] if key in names else it for key, it in given.items()}
-    extra = {key: it for key, it in series.items() if it is not None}
-    frame = X.assign(**({LABEL: normal} if y is None else {}), **extra)
-    frame = frame.drop(columns=list(names.values()))
-    name = getattr(series[LABEL], "name", None)
-    label = name if isinstance(name, str) and name else "label"
+    extra = {
+        key: X[it] if isinstance(it, str) else it for key, it in given.items() if it is not None
+    }
+    if y is None:
+        (extra[LABEL],) = estimator._labels(
+            np.empty((1, 1)), None, estimator.normal
+        ).values.tolist()
+    frame = X.assign(**extra).drop(columns=[it for it in given.values() if isinstance(it, str)])
+    label = name_of(extra[LABEL])
 
     partitions = frame.to_delayed()
     heads = (partition.head(HEAD_ROWS).compute() for partition in partitions)
     head = _Frame(next((rows for rows in heads if len(rows)), frame._meta), label)
     features = head.features()
-    estimator._labels(features, head.frame[LABEL])
+    estimator._labels(features, head.frame[LABEL], None)
     recipe = estimator._recipe(features, head.rows(), label)
     parts = [delayed(_Frame)(partition, label) for partition in partitions]
     threads = _task_threads(estimator)
@@ -124,7 +124,9 @@ def fit_files(
     Each path is a partition. The other arguments are that command's flags.
     """
     _check(estimator)
-    parts, threads = _files(paths, labels), _task_threads(estimator)
+    # As in `ids train`, a file that is given twice counts once.
+    once = dict.fromkeys(map(os.path.abspath, listed(paths)))
+    parts, threads = _files(once, labels), _task_threads(estimator)
     schemas = list(map(os.path.abspath, listed(schema)))
     more = {"label": label, "only": listed(only), "schemas": schemas, "normal_only": normal_only}
     options = to_json(estimator._options(**more))
