@@ -1,5 +1,7 @@
 //! Columns that are read where NumPy holds them, at any stride.
+#![allow(unsafe_code, reason = "the memory is NumPy's, and a copy is what this avoids")]
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,35 +25,61 @@ struct Strided<T, F> {
 }
 
 impl<T: Pod, F: Fn(T) -> f64> Strided<T, F> {
-    /// The numbers of `rows`. Bounds are checked once, since a check for each would cost the most.
-    #[inline(always)]
-    #[allow(unsafe_code, reason = "the memory is NumPy's, and a copy is what this avoids")]
-    fn numbers(&self, rows: Range<usize>) -> impl Iterator<Item = f64> {
+    /// Where the first of `rows` lies. They must all be rows of the column.
+    fn start(&self, rows: Range<usize>) -> *const T {
         assert!(rows.end <= self.rows, "rows of the column");
-        let (start, stride) = (self.buffer.buf_ptr(), self.stride);
-        rows.map(move |row| {
-            let place = start.wrapping_byte_offset(row as isize * stride).cast::<T>();
-            // SAFETY: the buffer protocol promises an element of this size there until the buffer
-            // is released, and any bits are a `T`. As in NumPy's own loops, it is for the caller
-            // not to write to an array from another thread meanwhile.
-            (self.widen)(unsafe { place.read_unaligned() })
-        })
+        self.buffer.buf_ptr().wrapping_byte_offset(rows.start as isize * self.stride).cast()
+    }
+
+    /// # Safety
+    /// `place` must be that of an element of a buffer that is still held.
+    #[inline(always)]
+    unsafe fn read(&self, place: *const T) -> f64 {
+        // SAFETY: the buffer protocol promises an element of this size there, and any bits are a
+        // `T`. As in NumPy's own loops, it is for the user not to write to an array meanwhile.
+        (self.widen)(unsafe { place.read_unaligned() })
     }
 }
 
-impl<T: Pod, F: Fn(T) -> f64 + Send + Sync> Numbers for Strided<T, F> {
+impl<T: Pod, F: Fn(T) -> f64 + Send + Sync + 'static> Numbers for Strided<T, F> {
     fn rows(&self) -> usize {
         self.rows
     }
 
     fn at(&self, row: usize) -> f64 {
-        self.numbers(row..row + 1).next().unwrap_or(f64::NAN)
+        // SAFETY: `start` checks the row.
+        unsafe { self.read(self.start(row..row + 1)) }
     }
 
     fn write(&self, first: usize, out: &mut [f32], step: usize) {
-        for (at, number) in self.numbers(first..first + out.len().div_ceil(step)).enumerate() {
-            out[at * step] = number as f32;
+        let count = out.len().div_ceil(step);
+        let (start, stride) = (self.start(first..first + count), self.stride);
+        for row in 0..count {
+            let place = start.wrapping_byte_offset(row as isize * stride);
+            // SAFETY: `start` has checked these rows.
+            out[row * step] = unsafe { self.read(place) } as f32;
         }
+    }
+
+    fn write_rows(&self, columns: &[Arc<dyn Numbers>], first: usize, out: &mut [f32]) -> bool {
+        let rows = first..first + out.len() / columns.len();
+        let start = self.start(rows.clone());
+        let is_beside = |(at, column): (usize, &Arc<dyn Numbers>)| {
+            (&**column as &dyn Any).downcast_ref::<Self>().is_some_and(|column| {
+                column.stride == self.stride && column.start(rows.clone()) == start.wrapping_add(at)
+            })
+        };
+        if !columns.iter().enumerate().all(is_beside) {
+            return false;
+        }
+        for (row, out) in out.chunks_exact_mut(columns.len()).enumerate() {
+            let start = start.wrapping_byte_offset(row as isize * self.stride);
+            for (at, out) in out.iter_mut().enumerate() {
+                // SAFETY: this is that row of column `at`, whose own `start` has checked it.
+                *out = unsafe { self.read(start.wrapping_add(at)) } as f32;
+            }
+        }
+        true
     }
 }
 

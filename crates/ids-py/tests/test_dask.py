@@ -5,6 +5,7 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import ids_elm
 import ids_elm.dask
@@ -23,7 +24,9 @@ def client() -> Iterator[Client]:
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **local
     )
-    with cluster, Client(cluster) as client:
+    # By default a killed worker is given up for good if it takes over 15 seconds to start again.
+    patient = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patient, cluster, Client(cluster) as client:
         yield client
 
 
@@ -119,7 +122,7 @@ def test_a_worker_may_die_in_mid_fit(client: Client, flows: pd.DataFrame, tmp_pa
     assert len(workers - {os.getpid()}) == 2
     client.register_plugin(Crash(note), name="crash")
     shaken = ids_elm.dask.fit(Detector(hidden=40), frame, "label")
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=300)
     client.unregister_worker_plugin("crash")
     assert int(note.read_text()) in workers - set(client.run(os.getpid).values())
     assert np.array_equal(shaken.decision_function(flows), calm.decision_function(flows))

@@ -16,7 +16,8 @@ impl Encoding {
         let has_family = |label: &String| recipe.families.contains_key(&label_key(label));
         let classes =
             if labels.iter().any(has_family) { ClassLevel::Attack } else { ClassLevel::Family };
-        let is_evident = labels.iter().all(|label| is_normal(label) == (label == normal))
+        let is_evident = is_normal(normal)
+            && labels.iter().all(|label| is_normal(label) == (label == normal))
             && (recipe.normal().is_none() || label_key(normal) == NORMAL_NAME);
         let encoding =
             Self { classes, normal: (!is_evident).then(|| normal.to_owned()), ..self.clone() };

@@ -1,5 +1,6 @@
 //! Tables whose numbers stay in their owner's memory, and are read there on every pass.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ const RUN_ROWS: usize = 4096;
 const TILE_ROWS: usize = 64;
 
 /// A column of numbers that somebody else owns, such as one of a NumPy array.
-pub trait Numbers: Send + Sync {
+pub trait Numbers: Any + Send + Sync {
     /// How many there are.
     fn rows(&self) -> usize;
 
@@ -26,9 +27,15 @@ pub trait Numbers: Send + Sync {
             out[0] = self.at(row) as f32;
         }
     }
+
+    /// Fills `out` with whole rows of `columns`, of which it is the first, if it has a faster way
+    /// than column by column, as where they lie side by side. It says whether it did.
+    fn write_rows(&self, _columns: &[Arc<dyn Numbers>], _first: usize, _out: &mut [f32]) -> bool {
+        false
+    }
 }
 
-impl<T: Copy + Into<f64> + Send + Sync> Numbers for Vec<T> {
+impl<T: Copy + Into<f64> + Send + Sync + 'static> Numbers for Vec<T> {
     fn rows(&self) -> usize {
         self.len()
     }
@@ -52,9 +59,11 @@ impl Lent {
     pub(super) fn cells(&self, rows: Range<usize>) -> Cells {
         let width = self.numbers.len();
         let mut numbers = vec![0.0; rows.len() * width];
+        let is_written = (self.numbers.first())
+            .is_some_and(|column| column.write_rows(&self.numbers, rows.start, &mut numbers));
         let tiles = numbers.chunks_mut(TILE_ROWS * width.max(1));
         for (first, tile) in rows.clone().step_by(TILE_ROWS).zip(tiles) {
-            for (at, column) in self.numbers.iter().enumerate() {
+            for (at, column) in self.numbers.iter().enumerate().filter(|_| !is_written) {
                 column.write(first, &mut tile[at..], width);
             }
             // As in a file, an infinity is no number, and adding zero turns -0 into 0.
