@@ -13,7 +13,7 @@ const FIRST_POOL: usize = 128;
 /// The error-minimised ELM (Feng, Huang, Lin and Gay 2009): after each new node, all output
 /// weights are the least-squares ones.
 ///
-/// It reports the `error` with each count of nodes from none, the `nodes` and the `stop_reason`.
+/// It reports the `training_error` with each count of nodes from none, the `nodes` and the `stop_reason`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ErrorMinimisedElm {
     /// The most hidden nodes.

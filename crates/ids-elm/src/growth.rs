@@ -50,7 +50,7 @@ impl History {
         (self.nodes() >= limit).then_some(StopReason::NodeLimit)
     }
 
-    /// Reports the `error` of the first `nodes` nodes, their number and the `stop_reason`.
+    /// Reports the `training_error` of the first `nodes` nodes, their number and the `stop_reason`.
     pub fn report(mut self, nodes: usize, reason: StopReason, run: &Run) {
         self.errors.truncate(nodes + 1);
         let reason = match reason {
@@ -59,7 +59,7 @@ impl History {
             StopReason::TooFewRows => "too few rows",
             StopReason::LeaveOneOut => "lowest leave-one-out error",
         };
-        run.report("error", Finding::Curve(self.errors));
+        run.report("training_error", Finding::Curve(self.errors));
         run.report("nodes", Finding::Number(nodes as f64));
         run.report("stop_reason", Finding::Text(reason.to_owned()));
     }

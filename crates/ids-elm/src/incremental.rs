@@ -21,7 +21,7 @@ const NOISE: f64 = 1e-5;
 /// The incremental ELM (Huang, Chen and Siew 2006): each new node gets the weight that best fits
 /// the error left by the others, which are never solved for again.
 ///
-/// It reports the `error` with each count of nodes from none, the `nodes` and the `stop_reason`.
+/// It reports the `training_error` with each count of nodes from none, the `nodes` and the `stop_reason`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IncrementalElm {
     /// The most hidden nodes.

@@ -21,7 +21,7 @@ const LEAST_SLACK: f64 = 1e-9;
 /// The optimally pruned ELM (Miche and others 2010): it ranks random nodes by multiresponse sparse
 /// regression, and keeps as many as give the lowest exact leave-one-out error.
 ///
-/// It reports the training `error` with each count of the kept nodes from none, the
+/// It reports the `training_error` with each count of the kept nodes from none, the
 /// `leave_one_out` error with each count of the ranked ones, the `nodes` and the `stop_reason`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PrunedElm {

@@ -95,13 +95,13 @@ fn the_incremental_elms_take_their_papers_steps_and_their_error_never_rises() {
             expected.push(rmse(&errors));
         }
         let (model, run) = fit(&IncrementalElm { hidden, ..kind }, &data);
-        assert_abs_diff_eq!(curve(&run, "error")[..], expected[..], epsilon = 1e-4);
+        assert_abs_diff_eq!(curve(&run, "training_error")[..], expected[..], epsilon = 1e-4);
         assert_abs_diff_eq!(
             errors_of(&model, &data).concat()[..],
             errors.concat()[..],
             epsilon = 1e-3
         );
-        assert!(curve(&run, "error").is_sorted_by(|a, b| a >= b));
+        assert!(curve(&run, "training_error").is_sorted_by(|a, b| a >= b));
     }
 }
 
@@ -111,7 +111,7 @@ fn em_elm_is_the_batch_solution_at_every_size() {
     for ridge in [0.0, 2.0] {
         let (model, run) =
             fit(&ErrorMinimisedElm { hidden: 60, ridge, ..Default::default() }, &data);
-        let errors = curve(&run, "error");
+        let errors = curve(&run, "training_error");
         for hidden in [1, 2, 17, 60] {
             let (batch, _) = fit(&batch(hidden, Weighting::None, ridge), &data);
             assert_abs_diff_eq!(errors[hidden], rmse(&errors_of(&batch, &data)), epsilon = 1e-6);
@@ -133,7 +133,7 @@ fn growth_stops_at_the_first_node_that_meets_the_target() {
         let data = clusters(2000, 3, Seed(1));
         let (_, whole) = fit(&with_target(0.0), &data);
         assert_eq!(whole.finding("stop_reason"), Some(Finding::Text("node limit".into())));
-        let errors = curve(&whole, "error");
+        let errors = curve(&whole, "training_error");
         let (model, run) = fit(&with_target((errors[139] + errors[140]) / 2.0), &data);
         assert_eq!(run.finding("stop_reason"), Some(Finding::Text("target error".into())));
         assert_eq!(run.finding("nodes"), Some(Finding::Number(140.0)));
@@ -192,7 +192,7 @@ fn op_elm_ranks_by_sparse_regression_and_keeps_what_is_best_when_rows_are_really
     let data = clusters(60, 3, Seed(1));
     let (model, run) =
         fit(&PrunedElm { hidden: 40, rows_per_node: 0, ..PrunedElm::default() }, &data);
-    let (left_out, errors) = (curve(&run, "leave_one_out"), curve(&run, "error"));
+    let (left_out, errors) = (curve(&run, "leave_one_out"), curve(&run, "training_error"));
     let ElmModel::Double(network) = &model else { panic!("it should work in f64") };
     let (kept, all) = (network.hidden().cast::<f32>().unwrap(), first_nodes(40, &data));
     let nodes = kept.nodes();
@@ -250,7 +250,7 @@ fn bad_settings_are_refused_by_name() {
             _ => "not refused",
         }
     }
-    for (hidden, name) in [(0, "hidden"), (usize::MAX, "memory")] {
+    for (hidden, name) in [(0, "hidden"), (usize::MAX, "hidden")] {
         assert_eq!(refused(IncrementalElm { hidden, ..Default::default() }), name);
         assert_eq!(
             refused(ErrorMinimisedElm { hidden, rows_per_node: 0, ..Default::default() }),
@@ -259,6 +259,8 @@ fn bad_settings_are_refused_by_name() {
         assert_eq!(refused(PrunedElm { hidden, ..Default::default() }), name);
         assert_eq!(refused(SequentialElm { hidden, ..Default::default() }), name);
     }
+    assert_eq!(refused(PrunedElm { hidden: 1_000_000, ..Default::default() }), "memory");
+    assert_eq!(refused(SequentialElm { hidden: 1_000_000, ..Default::default() }), "memory");
     assert_eq!(refused(IncrementalElm { candidates: 0, ..Default::default() }), "candidates");
     assert_eq!(
         refused(IncrementalElm { target_error: -1.0, ..Default::default() }),
