@@ -250,8 +250,10 @@ fn bad_settings_are_refused_by_name() {
             _ => "not refused",
         }
     }
-    for (hidden, name) in [(0, "hidden"), (usize::MAX, "hidden")] {
-        assert_eq!(refused(IncrementalElm { hidden, ..Default::default() }), name);
+    for hidden in [0, usize::MAX] {
+        assert_eq!(refused(IncrementalElm { hidden, ..Default::default() }), "hidden");
+    }
+    for (hidden, name) in [(0, "hidden"), (1_000_000, "memory")] {
         assert_eq!(
             refused(ErrorMinimisedElm { hidden, rows_per_node: 0, ..Default::default() }),
             name
@@ -259,8 +261,6 @@ fn bad_settings_are_refused_by_name() {
         assert_eq!(refused(PrunedElm { hidden, ..Default::default() }), name);
         assert_eq!(refused(SequentialElm { hidden, ..Default::default() }), name);
     }
-    assert_eq!(refused(PrunedElm { hidden: 1_000_000, ..Default::default() }), "memory");
-    assert_eq!(refused(SequentialElm { hidden: 1_000_000, ..Default::default() }), "memory");
     assert_eq!(refused(IncrementalElm { candidates: 0, ..Default::default() }), "candidates");
     assert_eq!(
         refused(IncrementalElm { target_error: -1.0, ..Default::default() }),
