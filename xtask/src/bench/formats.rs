@@ -7,7 +7,7 @@ use std::process::Stdio;
 use anyhow::{Result, ensure};
 use ids_core::{Random, Seed};
 use ids_data::source::Setup;
-use ids_data::{DataError, Input};
+use ids_data::{DataError, Input, ReadOptions, Table};
 use ids_flow::Connections;
 use serde_json::{Value, json};
 
@@ -36,6 +36,9 @@ pub fn zeek(arena: &mut Arena<'_>) -> Result<()> {
         ensure!(rows == CONNECTIONS && theirs.values == [rows as f64], "a reader lost rows");
         let job = format!("Read 400,000 connections, Zeek {name}");
         arena.race(&job, ours, "pyarrow", theirs.seconds, 2.0);
+        let options = ReadOptions { normal_only: true, ..ReadOptions::default() };
+        let (plain, _) = fastest(|| Table::read(&[Input::path(&path)], &options))?;
+        arena.race("The same as a plain table", plain, "pyarrow", theirs.seconds, 2.0);
     }
     Ok(())
 }
