@@ -15,9 +15,12 @@ use serde::{Deserialize, Serialize};
 use self::bootstrap::Bootstrap;
 use self::columns::columns;
 use self::grow::{Grower, Plan};
-use self::tree::Tree;
+use self::tree::{Tree, walk};
 use crate::points::points;
 use crate::training::{distinct_rows, require_some};
+
+/// Few rows go down several trees at once, to keep about this many loads in flight.
+const WALKERS: usize = 128;
 
 /// How many of the one-hot columns a node chooses its split from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,14 +147,16 @@ impl Classifier for ForestModel {
 
     fn score_block(&self, rows: Rows<'_>, scores: &mut [f32]) {
         let points = points(rows);
-        let mut leaves = vec![0; rows.len()];
+        let together = WALKERS.div_ceil(rows.len().max(1));
+        let mut leaves = vec![0; together * rows.len()];
         scores.fill(0.0);
-        for tree in &self.trees {
-            tree.walk(&points, self.layout.features(), &mut leaves);
-            for (scores, &leaf) in scores.chunks_exact_mut(self.classes).zip(&leaves) {
-                tree.shares(leaf)
-                    .iter()
-                    .for_each(|&(class, share)| scores[class as usize] += share);
+        for trees in self.trees.chunks(together) {
+            walk(trees, &points, self.layout.features(), &mut leaves);
+            for (tree, leaves) in trees.iter().zip(leaves.chunks(rows.len().max(1))) {
+                for (scores, &leaf) in scores.chunks_exact_mut(self.classes).zip(leaves) {
+                    let shares = tree.shares(leaf).iter();
+                    shares.for_each(|&(class, share)| scores[class as usize] += share);
+                }
             }
         }
         scores.iter_mut().for_each(|score| *score /= self.trees.len() as f32);

@@ -34,6 +34,48 @@ pub(super) struct Tree {
     pub shares: Vec<(u32, f32)>,
 }
 
+/// One point on its way down one tree.
+#[derive(Clone, Copy)]
+struct Walker<'a> {
+    nodes: &'a [Node],
+    /// Where its point starts.
+    point: u32,
+    at: u32,
+    leaf: u32,
+}
+
+/// Finds the leaf of each of `points` in each of `trees`, tree after tree. All walk in step, so
+/// that none waits on its own loads.
+pub(super) fn walk(trees: &[Tree], points: &[f32], width: usize, leaves: &mut [u32]) {
+    let mut walkers = Vec::with_capacity(leaves.len());
+    for tree in trees {
+        let places = (0..points.len() as u32).step_by(width).zip(walkers.len() as u32..);
+        walkers.extend(places.map(|(point, leaf)| Walker {
+            nodes: &tree.nodes,
+            point,
+            at: 0,
+            leaf,
+        }));
+    }
+    while !walkers.is_empty() {
+        for _ in 0..STRIDE {
+            for Walker { nodes, point, at, .. } in &mut walkers {
+                let node = &nodes[*at as usize];
+                let x = points[*point as usize + node.feature as usize];
+                *at = node.next + u32::from((x > node.low) & (x <= node.high));
+            }
+        }
+        let mut walking = 0;
+        for place in 0..walkers.len() {
+            let walker @ Walker { nodes, at, leaf, .. } = walkers[place];
+            leaves[leaf as usize] = at;
+            walkers[walking] = walker;
+            walking += usize::from(nodes[at as usize].next != at);
+        }
+        walkers.truncate(walking);
+    }
+}
+
 impl Tree {
     pub(super) fn is_consistent(&self, features: usize, classes: usize) -> bool {
         let leads_on = |(at, node): (usize, &Node)| {
@@ -52,28 +94,6 @@ impl Tree {
             + self.nodes.capacity() * size_of::<Node>()
             + self.spans.capacity() * size_of::<Range<u32>>()
             + self.shares.capacity() * size_of::<(u32, f32)>()
-    }
-
-    /// Finds the leaf of each of `points`. All walk in step, so that none waits on its own loads.
-    pub(super) fn walk(&self, points: &[f32], width: usize, leaves: &mut [u32]) {
-        let mut walkers: Vec<(u32, u32)> = (0..leaves.len() as u32).map(|row| (row, 0)).collect();
-        while !walkers.is_empty() {
-            for _ in 0..STRIDE {
-                for (row, at) in &mut walkers {
-                    let node = &self.nodes[*at as usize];
-                    let x = points[*row as usize * width + node.feature as usize];
-                    *at = node.next + u32::from((x > node.low) & (x <= node.high));
-                }
-            }
-            let mut walking = 0;
-            for walker in 0..walkers.len() {
-                let (row, at) = walkers[walker];
-                leaves[row as usize] = at;
-                walkers[walking] = (row, at);
-                walking += usize::from(self.nodes[at as usize].next != at);
-            }
-            walkers.truncate(walking);
-        }
     }
 
     /// Gives the leaf `at` its shares, from its weight by class.
