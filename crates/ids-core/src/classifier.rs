@@ -70,9 +70,15 @@ impl Scale {
 
     /// By how much the best attack class leads the normal class in one row's `scores`, in logits.
     pub fn margin(self, scores: &[f32]) -> f32 {
-        let best = scores[1..].iter().copied().fold(f32::MIN, f32::max);
-        ((self.logit(best) - self.logit(scores[NORMAL as usize])) as f32).clamp(f32::MIN, f32::MAX)
+        let lead = self.logit(best_attack(scores)) - self.logit(scores[NORMAL as usize]);
+        (lead as f32).clamp(f32::MIN, f32::MAX)
     }
+}
+
+/// The highest score of an attack class, among one row's `scores`.
+#[inline]
+pub fn best_attack(scores: &[f32]) -> f32 {
+    scores.iter().skip(1).copied().fold(f32::MIN, f32::max)
 }
 
 /// A finite score for each row and class.

@@ -14,7 +14,7 @@ mod seed;
 mod updatable;
 mod weighting;
 
-pub use classifier::{Classifier, Scale, Scores};
+pub use classifier::{Classifier, Scale, Scores, best_attack};
 pub use distinct::{pick_distinct, pick_distinct_per_class};
 pub use error::{FitError, InputError};
 pub use features::{Features, Rows};

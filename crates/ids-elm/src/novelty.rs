@@ -2,7 +2,7 @@
 
 use ids_core::{
     Classifier, Dataset, FitError, Layout, Learner, NORMAL, Online, Part, RowWeights, Rows, Run,
-    Samples, Scale, Traits, Updatable, Weighting,
+    Samples, Scale, Traits, Updatable, Weighting, best_attack,
 };
 use ids_linalg::{Grouping, Leverage, Matrix, solve_ridge};
 use serde::{Deserialize, Serialize};
@@ -157,10 +157,6 @@ impl Classifier for NoveltyModel {
         });
         known
     }
-}
-
-fn best_attack(scores: &[f32]) -> f32 {
-    scores[1..].iter().copied().fold(f32::MIN, f32::max)
 }
 
 impl Updatable for NoveltyModel {

@@ -1,5 +1,5 @@
 use ids_core::conformance::TOLERANCE;
-use ids_core::{Classifier, InputError, Rows, Scale};
+use ids_core::{Classifier, InputError, Rows, Scale, best_attack};
 use serde::{Deserialize, Serialize};
 
 use super::{Budget, p_value};
@@ -68,7 +68,7 @@ impl Calibration {
         let threshold = self.threshold();
         for scores in scores.chunks_mut(classes) {
             let lead = scale.margin(scores) - threshold;
-            let best = scale.logit(scores[1..].iter().copied().fold(f32::MIN, f32::max));
+            let best = scale.logit(best_attack(scores));
             for score in &mut scores[1..] {
                 *score = ((scale.logit(*score) - best) as f32 + lead).clamp(f32::MIN, f32::MAX);
             }
