@@ -85,7 +85,8 @@ impl<'a> Traffic<'a> {
             connections,
             recipe,
             extractor: Extractor::new(set),
-            apart: is_normal_only.then(|| Extractor::new(set)),
+            apart: (is_normal_only && !matches!(labelling, Labelling::None))
+                .then(|| Extractor::new(set)),
             places,
             labelling,
             left_out: 0,

@@ -3,12 +3,16 @@
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
+use csv_core::ReadRecordResult;
 use ids_data::{Problem, parse_time, same_column};
 use ipnet::IpNet;
 
 use super::Rule;
 use crate::Micros;
 use crate::logs::{micros, protocol};
+
+/// A quote that is open for more lines than this was never closed.
+const QUOTED_LINES: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Column {
@@ -40,44 +44,52 @@ const NAMES: [(Column, &[&str]); 10] = [
 
 /// An error comes with its line.
 pub(super) fn rules(text: &str) -> Result<Vec<Rule>, (usize, Problem)> {
-    let is_filled = |line: &str| line.contains(|c: char| !c.is_whitespace() && !",;\"".contains(c));
-    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| {
-        is_filled(line) && !line.trim_start_matches([' ', '"']).starts_with('#')
-    });
-    let Some((first, header)) = lines.next() else { return Ok(Vec::new()) };
+    let mut lines = (1..).zip(text.lines());
+    let Some((first, header)) = lines.find(|(_, line)| starts_row(line)) else {
+        return Ok(Vec::new());
+    };
     let separator = [b';', b'\t'].into_iter().find(|&byte| header.as_bytes().contains(&byte));
     let mut splitter = csv_core::ReaderBuilder::new().delimiter(separator.unwrap_or(b',')).build();
-    let names = fields(&mut splitter, header);
+    let names = fields(&mut splitter, header, &mut lines).map_err(|problem| (first, problem))?;
     let columns = columns(&names).map_err(|problem| (first, problem))?;
-    let rule = |(line, text)| {
-        let (values, mut rule) = (fields(&mut splitter, text), Rule { line, ..Rule::default() });
-        let (found, expected) = (values.len(), names.len());
-        if found > expected {
-            let column = names[expected - 1].clone();
-            return Err((line, Problem::ExtraFields { column, found, expected }));
-        }
-        for ((value, &column), name) in values.into_iter().zip(&columns).zip(&names) {
-            if let Err(expected) = rule.set(column, &value) {
-                let (column, expected) = (name.clone(), expected.to_owned());
-                return Err((line, Problem::BadValue { column, value, expected }));
-            }
-        }
-        Ok(rule)
-    };
-    lines.map(rule).collect()
+    let mut rules = Vec::new();
+    while let Some((line, start)) = lines.find(|(_, line)| starts_row(line)) {
+        let values = fields(&mut splitter, start, &mut lines);
+        let rule = values.and_then(|values| Rule::of(values, &columns, &names));
+        rules.push(Rule { line, ..rule.map_err(|problem| (line, problem))? });
+    }
+    Ok(rules)
 }
 
-/// The fields of `line`, up to the last that is filled.
-fn fields(splitter: &mut csv_core::Reader, line: &str) -> Vec<String> {
-    let (mut text, mut ends) = (vec![0; line.len() + 1], vec![0; line.len() + 2]);
-    splitter.reset();
-    let (_, _, length, ended) = splitter.read_record(line.as_bytes(), &mut text, &mut ends);
-    ends[ended] = length;
-    let starts = [0].into_iter().chain(ends.iter().copied());
-    let field = |(start, &end)| String::from_utf8_lossy(&text[start..end]).trim().to_owned();
-    let mut fields: Vec<String> = starts.zip(&ends[..=ended]).map(field).collect();
-    fields.truncate(fields.iter().rposition(|field| !field.is_empty()).map_or(1, |last| last + 1));
-    fields
+/// Whether `line` is neither blank nor a comment.
+fn starts_row(line: &str) -> bool {
+    line.contains(|c: char| !c.is_whitespace() && !",;\"".contains(c))
+        && !line.trim_start_matches([' ', '"']).starts_with('#')
+}
+
+/// The fields of a row, up to the last that is filled. A note in quotes may run on from its `first`
+/// line into `later` ones.
+fn fields<'a>(
+    splitter: &mut csv_core::Reader,
+    first: &'a str,
+    later: &mut impl Iterator<Item = (usize, &'a str)>,
+) -> Result<Vec<String>, Problem> {
+    let mut row = String::new();
+    for line in [first].into_iter().chain(later.map(|(_, line)| line)).take(QUOTED_LINES) {
+        row.extend([line, "\n"]);
+        let (mut text, mut ends) = (vec![0; row.len()], vec![0; row.len() + 1]);
+        splitter.reset();
+        let (outcome, _, _, count) = splitter.read_record(row.as_bytes(), &mut text, &mut ends);
+        if outcome == ReadRecordResult::Record {
+            let starts = [0].into_iter().chain(ends.iter().copied());
+            let field = |(start, &end)| String::from_utf8_lossy(&text[start..end]).trim().into();
+            let mut fields: Vec<String> = starts.zip(&ends[..count]).map(field).collect();
+            let last = fields.iter().rposition(|field| !field.is_empty());
+            fields.truncate(last.unwrap_or_default() + 1);
+            return Ok(fields);
+        }
+    }
+    Err(Problem::Syntax { format: "CSV", expected: "a closing quote" })
 }
 
 fn columns(names: &[String]) -> Result<Vec<Column>, Problem> {
@@ -99,6 +111,22 @@ fn columns(names: &[String]) -> Result<Vec<Column>, Problem> {
 }
 
 impl Rule {
+    fn of(values: Vec<String>, columns: &[Column], names: &[String]) -> Result<Self, Problem> {
+        let (found, expected) = (values.len(), names.len());
+        if found > expected {
+            let column = names[expected - 1].clone();
+            return Err(Problem::ExtraFields { column, found, expected });
+        }
+        let mut rule = Self::default();
+        for ((value, &column), name) in values.into_iter().zip(columns).zip(names) {
+            if let Err(expected) = rule.set(column, &value) {
+                let (column, expected) = (name.clone(), expected.to_owned());
+                return Err(Problem::BadValue { column, value, expected });
+            }
+        }
+        Ok(rule)
+    }
+
     /// An error says what was expected.
     fn set(&mut self, column: Column, value: &str) -> Result<(), &'static str> {
         match column {

@@ -37,6 +37,7 @@ fn the_first_line_that_matches_gives_the_label() {
         ("dst,port,proto,label\n*,6000-6063,tcp,a\n,,udp,b", "normal a normal normal"),
         ("src,src_port,label\n10.0.0.0/8,,a\n,1785,b\n10.0.0.1,,c", "a a a normal"),
         ("src,src_port,label\n,1785,b\n10.0.0.1,,c\n10.0.0.0/8,,a", "c b a normal"),
+        ("port,note,label\n6001,\"seen\n\n# twice, \"\"so\"\"\",a\n80,a 5\" disk,b", "b a b b"),
         ("start,end,label\n1998-01-23T16:56:55-05:00,885592625,a", "normal a a normal"),
         (
             "\u{feff}# ours\r\nID.ORIG_H ; Label;note;\r\n;;;\r\n10.0.1.8;\"a;b\";x;\r\n",
@@ -72,6 +73,10 @@ fn a_wrong_file_of_labels_names_its_line_and_value() {
             r#"line 1: column "1" holds "10.0.0.1", which is not a name for the header"#,
         ),
         ("src,label\n\n10.0.0.300,a", r#"line 3: column "src" holds "10.0.0.300""#),
+        (
+            "note,port,label\n\"a\nb\",1,a\n\"open,2,b\n,3,c",
+            "line 4: this is not CSV: expected a closing",
+        ),
         ("port,label\n90-80,a", "a port, or a range"),
         ("start,label\n2024-03-01 14:00,a", "a time with its zone"),
         ("start,end,label\n20,10,a", "the start before the end"),
