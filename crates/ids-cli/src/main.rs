@@ -67,6 +67,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !ids_data::is_catching_panics() {
+            report(panic);
+        }
+    }));
     let matches = examples::added_to(Cli::command()).get_matches();
     match run(Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
         Ok(()) => ExitCode::SUCCESS,

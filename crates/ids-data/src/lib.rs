@@ -8,6 +8,7 @@ mod label;
 pub mod limits;
 mod names;
 mod pace;
+mod panics;
 mod read;
 mod recipe;
 mod repeats;
@@ -29,6 +30,7 @@ pub use encode::{
 pub use error::{DataError, Problem};
 pub use names::same_column;
 pub use pace::Pace;
+pub use panics::is_catching_panics;
 pub use read::{BadLine, Column, Frame, Input, Purpose, Reader};
 pub use recipe::{NO_LABEL_COLUMN, ON_REQUEST, ReadOptions, Recipe};
 pub use repeats::Repeats;

@@ -21,7 +21,12 @@ pub fn parse_time(text: &[u8]) -> Option<f64> {
         let in_units = [1.0, 1e3, 1e6, 1e9].map(|unit| count / unit);
         return in_units.into_iter().find(|seconds| seconds.abs() < MOST_SECONDS);
     }
-    let text = str::from_utf8(text).ok()?.replace('/', "-");
+    let text = str::from_utf8(text).ok()?;
+    let mut text = text.strip_suffix(" UTC").unwrap_or(text).replace('/', "-");
+    // Databases put a space before the offset.
+    if let Some(at) = text.rfind(' ').filter(|&at| text[at + 1..].starts_with(['+', '-', 'Z'])) {
+        text.remove(at);
+    }
     let as_utc = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     Some(text.parse::<Timestamp>().ok().or_else(as_utc)?.as_duration().as_secs_f64())
 }
@@ -39,6 +44,9 @@ mod tests {
             "1312969613500000000",
             "2011-08-10T09:46:53.5Z",
             "2011-08-10T11:46:53.500000+0200",
+            "2011-08-10 04:46:53.500 -05:00",
+            "2011-08-10 09:46:53.5 +0000 UTC",
+            "2011-08-10 09:46:53.500000 UTC",
             " 2011/08/10 09:46:53.500000",
         ] {
             let gap = parse_time(text.as_bytes()).unwrap() - 1_312_969_613.5;

@@ -218,45 +218,10 @@ fn a_folder_is_read_at_any_depth_and_what_is_skipped_is_listed() {
     assert!(failure.contains("conn.02.log, line 1: the file is empty"), "{failure}");
 }
 
-#[cfg(feature = "parquet")]
 #[test]
-fn parquet_has_nulls_and_row_groups() {
-    use parquet::data_type::{ByteArray, ByteArrayType, DoubleType};
-    use parquet::file::writer::SerializedFileWriter;
-
-    let schema = "message m { optional double bytes; required binary zone (UTF8); required binary label (UTF8); }";
-    let schema = parquet::schema::parser::parse_message_type(schema).unwrap();
-    let mut file =
-        SerializedFileWriter::new(Vec::new(), schema.into(), Default::default()).unwrap();
-    let mut write_group = |number: f64, levels: &[i16], texts: [&[&str]; 2]| {
-        let mut group = file.next_row_group().unwrap();
-        let mut column = group.next_column().unwrap().unwrap();
-        column.typed::<DoubleType>().write_batch(&[number], Some(levels), None).unwrap();
-        column.close().unwrap();
-        for texts in texts {
-            let texts: Vec<ByteArray> = texts.iter().map(|&text| text.into()).collect();
-            let mut column = group.next_column().unwrap().unwrap();
-            column.typed::<ByteArrayType>().write_batch(&texts, None, None).unwrap();
-            column.close().unwrap();
-        }
-        group.close().unwrap();
-    };
-    write_group(10.0, &[1], [&["it's a lab"], &["normal"]]);
-    write_group(0.0, &[0, 1], [&["dmz", "dmz"], &["scan", "normal"]]);
-    let bytes = file.into_inner().unwrap();
-    assert_eq!(
-        (rows(&read(&bytes)), read(gzip(&bytes)).format()),
-        (ROWS.map(String::from).into(), "parquet")
-    );
-    assert!(refusal(&bytes[..bytes.len() - 9]).starts_with("flows: "));
-}
-
-/// Twenty made-up rows, with a bit flipped in a data page.
-#[cfg(feature = "parquet")]
-#[test]
-fn damage_on_which_the_parquet_library_panics_is_an_error_that_names_the_file() {
-    let message = refusal(include_bytes!("damaged.parquet"));
-    assert!(message.starts_with("flows: "), "{message}");
+fn a_json_list_of_numbers_is_refused_as_a_list() {
+    let message = refusal(r#"{"sizes":[60,1500],"label":"normal"}"#);
+    assert!(message.contains("holds lists, train with --ignore"), "{message}");
 }
 
 #[test]

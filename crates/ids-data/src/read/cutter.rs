@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender};
 
 use super::companions::reason_to_skip;
-use super::formats::{self, HEAD_BYTES, Section};
+use super::formats::{self, Binary, HEAD_BYTES, Section};
 use super::lines::{count_lines, first_line, whole_lines};
 use super::source::{Chunk, Event, Message};
 use super::unpack::{Origin, Visitor};
@@ -16,6 +16,8 @@ use crate::{DataError, Problem, Schema, limits};
 const CHUNK_BYTES: usize = 256 << 10;
 /// Short rows of a sparse format may stand for many cells each.
 const CHUNK_CELLS: usize = 1 << 20;
+/// The cells that the columns of a binary format are judged by: about as many as a text's head has.
+const HEAD_CELLS: usize = 100_000;
 /// A live pipe that makes no sense after this many lines never will.
 const PATIENCE_LINES: usize = 100;
 /// An input that starts with more broken lines than this is in some other format.
@@ -50,6 +52,34 @@ impl Visitor for Cutter {
         }
     }
 
+    fn read_binary(
+        &mut self,
+        origin: &Origin,
+        format: &'static str,
+        file: &mut dyn Binary,
+    ) -> Result<(), DataError> {
+        let names = file.names();
+        let next = || file.next_batch().map_err(|cause| origin.failed(cause)).transpose();
+        let (mut batches, mut head, mut cells) = (std::iter::from_fn(next).fuse(), Vec::new(), 0);
+        while cells < HEAD_CELLS
+            && names.len() <= limits::COLUMNS
+            && let Some(batch) = batches.next().transpose()?
+        {
+            cells += batch.rows() * names.len();
+            head.push(batch);
+        }
+        let section = formats::recognise_binary(format, &names, &head, &self.schemas);
+        self.begin(section.map_err(|problem| problem.at(&origin.name, 1))?, origin)?;
+        // It has no lines of its own, so they count its rows.
+        let mut line = 1;
+        for batch in head.into_iter().map(Ok).chain(batches) {
+            let chunk = Chunk::of_batch(batch?, line);
+            line += chunk.lines;
+            self.send(Event::Chunk(chunk))?;
+        }
+        Ok(())
+    }
+
     fn skip(&mut self, name: &str, reason: &str) -> Result<(), DataError> {
         self.note(format!("skipped {name}: {reason}"))
     }
@@ -66,7 +96,7 @@ impl Visitor for Cutter {
             let outcome = stream.fill();
             let buffer = std::mem::replace(&mut stream.buffer, self.buffer());
             let length = std::mem::take(&mut stream.length);
-            self.send(Event::Chunk(Chunk { buffer, length, first_line: 0, lines: 0 }))?;
+            self.send(Event::Chunk(Chunk { buffer, length, ..Chunk::default() }))?;
             outcome?;
         }
         self.send(Event::RawEnd)
@@ -76,6 +106,12 @@ impl Visitor for Cutter {
 impl Cutter {
     fn send(&self, event: Event) -> Result<(), DataError> {
         self.sender.send(Message::Event(Ok(event))).map_err(|_| DataError::Stopped)
+    }
+
+    fn begin(&self, mut section: Section, origin: &Origin) -> Result<(), DataError> {
+        section.file.clone_from(&origin.name);
+        (section.is_live, section.skips_bad_lines) = (origin.may_be_live, self.is_detecting);
+        self.send(Event::Section(Box::new(section)))
     }
 
     fn note(&self, note: String) -> Result<(), DataError> {
@@ -147,15 +183,9 @@ impl Cutter {
         stream: &mut Stream<'_>,
     ) -> Result<bool, DataError> {
         let (body, width) = (Arc::clone(&section.body), section.columns.names.len());
-        section.file.clone_from(&stream.origin.name);
-        (section.is_live, section.skips_bad_lines) = (stream.origin.may_be_live, self.is_detecting);
         section.columns.line += stream.line - 1;
         stream.cut(section.body_start, Vec::new());
-        if let Some(format) = stream.origin.binary_format {
-            // It has no lines of its own, so they count its rows.
-            (section.format, stream.line) = (format, 1);
-        }
-        self.send(Event::Section(Box::new(section)))?;
+        self.begin(section, stream.origin)?;
         loop {
             let pending = stream.pending();
             let mut whole = if stream.ended { pending.len() } else { body.whole_rows(pending) };
@@ -235,6 +265,6 @@ impl<'a> Stream<'a> {
         spare[..rest.len()].copy_from_slice(rest);
         let (buffer, first_line) = (std::mem::replace(&mut self.buffer, spare), self.line);
         (self.length, self.line) = (self.length - length, first_line + lines);
-        Chunk { buffer, length, first_line, lines }
+        Chunk { buffer, length, batch: None, first_line, lines }
     }
 }

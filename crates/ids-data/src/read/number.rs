@@ -53,12 +53,14 @@ impl DecimalMark {
             _ if is_open && field.contains(&b',') && !may_be_grouped(field) => with_comma(field),
             _ => fast_float2::parse(field).ok(),
         };
-        match number {
-            // Adding zero turns -0 into 0, so that equal rows have equal bits.
-            Some(number) => Some(if number.is_finite() { number + 0.0 } else { f32::NAN }),
-            None => is_no_number(field).then_some(f32::NAN),
-        }
+        number.map(usable).or_else(|| is_no_number(field).then_some(f32::NAN))
     }
+}
+
+/// An infinite number is missing. Adding zero turns -0 into 0, so that equal rows have equal bits.
+#[inline]
+pub(super) fn usable(number: f32) -> f32 {
+    if number.is_finite() { number + 0.0 } else { f32::NAN }
 }
 
 fn with_comma(field: &[u8]) -> Option<f32> {

@@ -96,6 +96,40 @@ impl<'a> PieceBuilder<'a> {
         Ok(self.piece.values[column].len() as u32 - 1)
     }
 
+    /// Reads the rest of a row whose numbers have been added, with NaN for those that need a closer look.
+    #[inline(always)]
+    fn finish_row(&mut self, record: Record<'_>) -> Result<(), Problem> {
+        let (plan, cells) = (self.plan, &mut self.piece.cells);
+        let numbers = &mut cells.numbers[cells.rows * plan.numbers.len()..];
+        let mut missing = 0;
+        if numbers.iter().fold(false, |any, number| any | number.is_nan()) {
+            for (number, at) in numbers.iter_mut().zip(&plan.numbers).filter(|(x, _)| x.is_nan()) {
+                *number = at.map_or(Ok(f32::NAN), |at| any_number(plan, record, at))?;
+            }
+            missing = numbers.iter().filter(|number| number.is_nan()).count();
+        }
+        for (column, text) in plan.texts.iter().enumerate() {
+            let code = match (text.column, plan.label_fallback) {
+                (None, _) => 0,
+                (Some(at), Some(coarse))
+                    if text.spelling.is_none() && is_missing(record.field(at)) =>
+                {
+                    self.code(column, &record, coarse)?
+                }
+                (Some(at), _) => self.code(column, &record, at)?,
+            };
+            self.piece.cells.codes.push(code);
+        }
+        for &at in &plan.identifiers {
+            self.piece.identifier_text.push_str(&record.text(at));
+            self.piece.identifier_ends.push(self.piece.identifier_text.len());
+        }
+        self.piece.cells.times.extend(plan.time.and_then(|at| parse_time(record.field(at))));
+        self.piece.cells.rows += 1;
+        self.piece.missing_cells += missing;
+        Ok(())
+    }
+
     /// Forgets a row that failed part-way.
     fn drop_unfinished(&mut self) {
         let cells = &mut self.piece.cells;
@@ -124,41 +158,31 @@ fn any_number(plan: &Plan, record: Record<'_>, at: usize) -> Result<f32, Problem
     let undecided = || plan.texts.iter().any(|text| text.column == Some(at)).then_some(f32::NAN);
     plan.decimal_mark.parse(record.field(at)).or_else(undecided).ok_or_else(|| {
         let (column, value) = (plan.columns.names[at].clone(), record.text(at).into_owned());
-        Problem::NotANumber { column, hint: hint(&value), value }
+        let hint = match plan.columns.is_keyed && value.contains(',') {
+            true => "; if the column holds lists, train with --ignore or --categorical",
+            false => hint(&value),
+        };
+        Problem::NotANumber { column, hint, value }
     })
 }
 
 impl Sink for PieceBuilder<'_> {
     fn row(&mut self, record: Record<'_>) -> Result<(), Problem> {
-        let (plan, numbers) = (self.plan, self.numbers.read(record));
-        let mut missing = 0;
-        if numbers.iter().fold(false, |any, number| any | number.is_nan()) {
-            for (number, at) in numbers.iter_mut().zip(&plan.numbers).filter(|(x, _)| x.is_nan()) {
-                *number = at.map_or(Ok(f32::NAN), |at| any_number(plan, record, at))?;
-            }
-            missing = numbers.iter().filter(|number| number.is_nan()).count();
-        }
+        self.piece.cells.numbers.extend_from_slice(self.numbers.read(record));
+        self.finish_row(record)
+    }
+
+    fn number_columns(&self) -> &[Option<usize>] {
+        &self.plan.numbers
+    }
+
+    fn needs_text(&self, column: usize) -> bool {
+        self.plan.needs_text[column]
+    }
+
+    fn row_with_numbers(&mut self, numbers: &[f32], record: Record<'_>) -> Result<(), Problem> {
         self.piece.cells.numbers.extend_from_slice(numbers);
-        for (column, text) in plan.texts.iter().enumerate() {
-            let code = match (text.column, plan.label_fallback) {
-                (None, _) => 0,
-                (Some(at), Some(coarse))
-                    if text.spelling.is_none() && is_missing(record.field(at)) =>
-                {
-                    self.code(column, &record, coarse)?
-                }
-                (Some(at), _) => self.code(column, &record, at)?,
-            };
-            self.piece.cells.codes.push(code);
-        }
-        for &at in &plan.identifiers {
-            self.piece.identifier_text.push_str(&record.text(at));
-            self.piece.identifier_ends.push(self.piece.identifier_text.len());
-        }
-        self.piece.cells.times.extend(plan.time.and_then(|at| parse_time(record.field(at))));
-        self.piece.cells.rows += 1;
-        self.piece.missing_cells += missing;
-        Ok(())
+        self.finish_row(record)
     }
 
     fn bad_line(&mut self, error: DataError) {

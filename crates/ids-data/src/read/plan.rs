@@ -20,6 +20,8 @@ pub(super) struct Plan {
     pub normal_only: bool,
     pub identifiers: Vec<usize>,
     pub time: Option<usize>,
+    /// Whether each column is read as anything but a number.
+    pub needs_text: Vec<bool>,
 }
 
 pub(super) struct Text {
@@ -81,8 +83,11 @@ impl Plan {
             texts.push(Text { column, spelling: None, is_undecided: false });
         }
         let identifies = |&at: &usize| with_identifiers && guards::identifies(&columns, at);
-        let identifiers = (0..columns.names.len()).filter(identifies).collect();
+        let identifiers: Vec<_> = (0..columns.names.len()).filter(identifies).collect();
         let time = if with_identifiers { None } else { guards::time_column(&columns) };
+        let mut needs_text = vec![false; columns.names.len()];
+        let as_text = texts.iter().map(|text| &text.column).chain([&label_fallback, &time]);
+        as_text.flatten().chain(&identifiers).for_each(|&at| needs_text[at] = true);
         let decimal_mark = section.decimal_mark;
         section.columns.clone_from(&columns);
         Ok(Self {
@@ -94,6 +99,7 @@ impl Plan {
             normal_only: recipe.normal_only,
             identifiers,
             time,
+            needs_text,
         })
     }
 

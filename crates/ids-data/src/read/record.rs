@@ -111,6 +111,12 @@ impl Fields {
         self.set(self.starts.len() - 1, field);
     }
 
+    /// How much text it holds.
+    #[cfg(feature = "parquet")]
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn record(&self) -> Record<'_> {
         Record { text: &self.text, starts: &self.starts, stops: &self.stops }
     }

@@ -56,19 +56,32 @@ impl Section {
 
     /// Hands the rows of `chunk` to `sink`. A bad one is an error, except in detection.
     pub fn read(&self, chunk: &Chunk, sink: &mut dyn Sink) -> Result<(), DataError> {
+        if let Some(batch) = &chunk.batch {
+            let mut first = 0;
+            while let Err((row, problem)) = batch.read(first, sink) {
+                self.refuse(problem, chunk.first_line + row, sink)?;
+                first = row + 1;
+            }
+            return Ok(());
+        }
         let (mut text, mut line) = (chunk.bytes(), chunk.first_line);
         while let Err((offset, problem)) = self.body.read(text, &self.columns, sink) {
             line += count_lines(&text[..offset]);
-            let error = problem.at(&self.file, line);
-            if !self.skips_bad_lines {
-                return Err(error);
-            }
-            sink.bad_line(error);
+            self.refuse(problem, line, sink)?;
             (text, line) = (&text[offset + first_line(&text[offset..])..], line + 1);
             if text.is_empty() {
                 break;
             }
         }
+        Ok(())
+    }
+
+    fn refuse(&self, problem: Problem, line: usize, sink: &mut dyn Sink) -> Result<(), DataError> {
+        let error = problem.at(&self.file, line);
+        if !self.skips_bad_lines {
+            return Err(error);
+        }
+        sink.bad_line(error);
         Ok(())
     }
 }

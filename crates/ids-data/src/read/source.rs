@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel}
 use std::time::{Duration, Instant};
 
 use super::cutter::Cutter;
-use super::formats::Section;
+use super::formats::{Batch, Section};
 use super::unpack::walk;
 use crate::{DataError, Input, Purpose, Schema};
 
@@ -47,15 +47,22 @@ pub(super) enum Message {
 }
 
 /// A part of an input.
+#[derive(Default)]
 pub struct Chunk {
     pub(super) buffer: Vec<u8>,
     pub(super) length: usize,
+    /// The rows of a binary format, in place of bytes.
+    pub(super) batch: Option<Box<dyn Batch>>,
     pub(super) first_line: usize,
     /// The line ends in it.
     pub lines: usize,
 }
 
 impl Chunk {
+    pub(super) fn of_batch(batch: Box<dyn Batch>, first_line: usize) -> Self {
+        Self { lines: batch.rows(), batch: Some(batch), first_line, ..Self::default() }
+    }
+
     /// What it holds.
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[..self.length]
@@ -206,7 +213,9 @@ impl Source {
 
     /// Fresh memory costs a page fault for every 4 KiB, so buffers go round.
     pub fn recycle(&self, chunk: Chunk) {
-        let _ = self.spent.send(chunk.buffer);
+        if chunk.batch.is_none() {
+            let _ = self.spent.send(chunk.buffer);
+        }
     }
 
     /// Whether the input that is being read is a pipe.

@@ -10,7 +10,7 @@ use flate2::read::MultiGzDecoder;
 use same_file::Handle;
 
 use super::companions::{is_companion, rotation_order};
-use super::formats::BINARY_FORMATS;
+use super::formats::{BINARY_FORMATS, Binary};
 use crate::{DataError, Input, limits};
 
 /// Where a stream comes from.
@@ -21,8 +21,6 @@ pub(super) struct Origin {
     pub is_found: bool,
     /// Its next bytes may be a long time coming.
     pub may_be_live: bool,
-    /// The binary format that it was turned into text from.
-    pub binary_format: Option<&'static str>,
     depth: usize,
 }
 
@@ -43,6 +41,12 @@ impl Origin {
 pub(super) trait Visitor {
     /// Reads one stream of UTF-8.
     fn read(&mut self, origin: &Origin, text: &mut dyn Read) -> Result<(), DataError>;
+    fn read_binary(
+        &mut self,
+        origin: &Origin,
+        format: &'static str,
+        file: &mut dyn Binary,
+    ) -> Result<(), DataError>;
     fn skip(&mut self, name: &str, reason: &str) -> Result<(), DataError>;
     /// Whether a stream that starts so goes to [`Visitor::read_raw`].
     fn takes_raw(&self, magic: &[u8]) -> bool;
@@ -58,7 +62,7 @@ pub(super) fn walk(
     let mut walk = Walk { visitor, seen: HashSet::new(), not_data };
     for input in inputs {
         let (name, may_be_live) = (input.name(), matches!(input, Input::Stdin));
-        let origin = Origin { name, is_found: false, may_be_live, binary_format: None, depth: 0 };
+        let origin = Origin { name, is_found: false, may_be_live, depth: 0 };
         match input {
             Input::Path(path) => walk.path(path, origin),
             Input::Stdin if is_output(Handle::stdin()) => walk.refuse_output(&origin),
@@ -164,9 +168,8 @@ impl Walk<'_> {
             _ if self.visitor.takes_raw(&magic) => self.visitor.read_raw(&origin, &mut whole),
             _ => match BINARY_FORMATS.iter().find(|format| magic == format.magic) {
                 Some(format) => {
-                    let text = seekable(&mut whole, file).and_then(format.open).map_err(failed);
-                    let origin = Origin { binary_format: Some(format.name), ..inner };
-                    self.visitor.read(&origin, &mut text?)
+                    let file = seekable(&mut whole, file).and_then(format.open).map_err(failed);
+                    self.visitor.read_binary(&origin, format.name, &mut *file?)
                 }
                 None => {
                     let mut decoder = DecodeReaderBytesBuilder::new();

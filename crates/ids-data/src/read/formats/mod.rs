@@ -14,7 +14,7 @@ mod suricata;
 mod zeek;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::sync::Arc;
 
 use super::Columns;
@@ -55,11 +55,36 @@ struct TextFormat {
     example: [&'static str; 2],
 }
 
-/// A format that is read by turning it into one of the text formats.
+/// A format that stores typed columns.
 pub(super) struct BinaryFormat {
     pub name: &'static str,
     pub magic: [u8; 4],
-    pub open: fn(File) -> io::Result<Box<dyn Read>>,
+    pub open: fn(File) -> io::Result<Box<dyn Binary>>,
+}
+
+/// An open file of a [`BinaryFormat`].
+pub(super) trait Binary {
+    fn names(&self) -> Vec<String>;
+
+    /// Some more rows, or `None` after the last.
+    fn next_batch(&mut self) -> io::Result<Option<Box<dyn Batch>>>;
+}
+
+/// Decoded rows of a [`Binary`].
+pub(super) trait Batch: Send + Sync {
+    fn rows(&self) -> usize;
+
+    /// Hands each row from the `first` on to `sink`. A problem comes after its row.
+    fn read(&self, first: usize, sink: &mut dyn Sink) -> Located<()>;
+}
+
+/// The body of a [`Binary`], whose chunks are batches and hold no text.
+struct NoText;
+
+impl Body for NoText {
+    fn read(&self, _: &[u8], _: &Columns, _: &mut dyn Sink) -> Located<()> {
+        Ok(())
+    }
 }
 
 /// The start of an input.
@@ -137,6 +162,22 @@ pub trait Sink {
     /// Takes one row, or says what is wrong with it.
     fn row(&mut self, record: Record<'_>) -> Result<(), Problem>;
 
+    /// The columns that it takes as numbers from a format that stores them so.
+    fn number_columns(&self) -> &[Option<usize>] {
+        &[]
+    }
+
+    /// Whether such a format must write this column out as text, even if it holds numbers.
+    fn needs_text(&self, _column: usize) -> bool {
+        true
+    }
+
+    /// Takes one row of such a format, with a number for each of [`Sink::number_columns`]. Where
+    /// that is NaN, the field has whatever the cell holds.
+    fn row_with_numbers(&mut self, _numbers: &[f32], record: Record<'_>) -> Result<(), Problem> {
+        self.row(record)
+    }
+
     /// In detection, a line that was no good row, and after which reading goes on.
     fn bad_line(&mut self, _error: DataError) {}
 
@@ -166,12 +207,7 @@ pub(super) fn recognise(
         (1 + count_lines(&text[..offset]), problem)
     })?;
     let columns = &mut section.columns;
-    if columns.names.len() > limits::COLUMNS {
-        return Err((columns.line, Problem::TooManyColumns));
-    }
-    if let Some(schema) = schemas.iter().find(|schema| schema.matches(columns)) {
-        columns.adopt(schema);
-    }
+    identify(columns, schemas).map_err(|problem| (columns.line, problem))?;
 
     let body = first_rows(&text[section.body_start..]);
     let body = &body[..section.body.next_header(body).unwrap_or(body.len())];
@@ -183,6 +219,33 @@ pub(super) fn recognise(
     section.decimal_mark = section.decimal_mark.given(values);
     columns.sample = sample.into();
     Ok(section)
+}
+
+/// As [`recognise`], for a [`Binary`] that has these `names` and starts with the rows of `head`.
+pub(super) fn recognise_binary(
+    format: &'static str,
+    names: &[String],
+    head: &[Box<dyn Batch>],
+    schemas: &[Arc<Schema>],
+) -> Result<Section, Problem> {
+    let mut columns = Columns::new(names, 1);
+    identify(&mut columns, schemas)?;
+    let mut sample = Sample::new(names.len(), head.iter().map(|batch| batch.rows()).sum());
+    // A bad row ends the sample. It is reported when it is read in earnest.
+    let _ = head.iter().try_for_each(|batch| batch.read(0, &mut sample));
+    columns.sample = sample.into();
+    Ok(Section::new(format, columns, 0, NoText))
+}
+
+/// Takes `columns` for those of the first schema that fits.
+fn identify(columns: &mut Columns, schemas: &[Arc<Schema>]) -> Result<(), Problem> {
+    if columns.names.len() > limits::COLUMNS {
+        return Err(Problem::TooManyColumns);
+    }
+    if let Some(schema) = schemas.iter().find(|schema| schema.matches(columns)) {
+        columns.adopt(schema);
+    }
+    Ok(())
 }
 
 /// The same rows whether they came from a file, a pipe or an archive.
