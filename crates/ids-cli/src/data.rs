@@ -93,10 +93,35 @@ impl DataFlags {
     }
 }
 
-/// How to read further labelled rows for `model`. It is never assumed that those without are clean.
-pub fn recipe_of(model: &Model, label: Option<&str>, normal_only: bool) -> Recipe {
-    let own = model.encoder().recipe();
-    Recipe { label: label.map(String::from).or(own.label.clone()), normal_only, ..own.clone() }
+/// How further rows for a model are labelled.
+#[derive(clap::Args, Default)]
+pub struct LabelNames {
+    /// The label column, where it has another name than in training
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// The label of normal traffic, where it is another than in training; * stands for any text
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    normal: Option<String>,
+}
+
+impl LabelNames {
+    /// Reads rows for `model`. Those without labels are taken to be clean only if `normal_only`.
+    pub fn read_for(
+        &self,
+        model: &Model,
+        paths: &[PathBuf],
+        labels: &LabelsFlag,
+        normal_only: bool,
+    ) -> Result<Table, DataError> {
+        let (own, classes) = (model.encoder().recipe(), model.encoder().classes());
+        let label = self.label.clone().or(own.label.clone());
+        let recipe = Recipe { label, normal_only, ..own.clone() };
+        let mut table = labels.read(paths, Purpose::Evaluate(&recipe))?;
+        if let Some(normal) = &self.normal {
+            table = classes.with_normal_label(&table, normal)?;
+        }
+        if normal_only { keep_normal(table, classes) } else { Ok(table) }
+    }
 }
 
 /// `table` without the rows that are labelled as attacks.

@@ -2,13 +2,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ids_data::{Input, Purpose};
+use ids_data::Input;
 use ids_detector::{Model, Registry};
 use ids_eval::experiment::{Experiment, REPORT_START};
 use ids_eval::{Evaluation, Report};
 
 use crate::budget::BudgetFlags;
-use crate::data::{Gaps, LabelsFlag, inputs, recipe_of};
+use crate::data::{Gaps, LabelNames, LabelsFlag, inputs};
 use crate::output::{Output, command_line};
 use crate::text::{columns, note, write_json};
 
@@ -27,9 +27,8 @@ pub struct Args {
     report: Option<PathBuf>,
     #[command(flatten)]
     budget: BudgetFlags,
-    /// The label column, where it has another name than in training
-    #[arg(long, value_name = "COLUMN")]
-    label: Option<String>,
+    #[command(flatten)]
+    naming: LabelNames,
     #[command(flatten)]
     labels: LabelsFlag,
 }
@@ -38,12 +37,13 @@ pub fn run(args: Args, registry: &Registry, out: &mut dyn Write) -> Result<()> {
     let mut model = Model::load(&args.model, registry)?;
     let page = Output::claim(args.report.as_deref(), REPORT_START, &args.data)?;
     args.budget.apply_to(&mut model)?;
-    let recipe = recipe_of(&model, args.label.as_deref(), false);
-    let table = args.labels.read(&args.data, Purpose::Evaluate(&recipe))?;
+    let table = args.naming.read_for(&model, &args.data, &args.labels, false)?;
     let evaluation = Evaluation::of(&model, &table)?;
     let report = evaluation.report()?;
     if report.binary.normal_rows == 0 {
-        note("warning: no label means normal to this model, so every row counts as an attack");
+        note(
+            "warning: no label means normal to this model, so every row counts as an attack; --normal names one",
+        );
     }
     if evaluation.differs_in_level {
         note(

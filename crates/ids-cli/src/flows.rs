@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use ids_data::DataError;
 use ids_data::source::Setup;
 use ids_flow::Connections;
 use ids_flow::write::{self, Writer};
@@ -44,7 +45,13 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<()> {
     });
     let stop = stop_on_signal()?;
     let setup = Setup { stop: Arc::clone(&stop), ..Setup::default() };
-    let mut stream = Connections::open(&inputs(&args.input), setup)?;
+    let mut stream = match Connections::open(&inputs(&args.input), setup) {
+        Err(DataError::NoData { .. }) if stop.load(Ordering::Relaxed) => {
+            note("interrupted: 0 connections");
+            return Ok(());
+        }
+        stream => stream?,
+    };
     let (mut text, mut written, mut bad_lines) = (writer.header(), 0, BadLines::default());
     while let Some((connections, bad)) = stream.next_batch()? {
         bad_lines.report(&bad);

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use ids_core::{Run, Seed};
-use ids_data::{Purpose, Table};
+use ids_data::Table;
 use ids_detector::{Error, Model, Registry, check_destination};
 
-use crate::data::{Gaps, LabelsFlag, keep_normal, recipe_of};
+use crate::data::{Gaps, LabelNames, LabelsFlag};
 use crate::progress::watched_run;
 use crate::text::{count, note};
 
@@ -17,7 +17,7 @@ const MANY_UNFAMILIAR: f64 = 0.05;
 /// More rows for a model, and where the result goes.
 pub struct Lesson<'a> {
     pub data: &'a [PathBuf],
-    pub label: Option<&'a str>,
+    pub naming: &'a LabelNames,
     pub labels: &'a LabelsFlag,
     pub normal_only: bool,
     pub output: &'a Path,
@@ -33,11 +33,7 @@ impl Lesson<'_> {
         learn: impl FnOnce(Model, &Table, &Run) -> Result<Model, Error>,
     ) -> Result<()> {
         check_output(self.output)?;
-        let recipe = recipe_of(&old, self.label, self.normal_only);
-        let mut table = self.labels.read(self.data, Purpose::Evaluate(&recipe))?;
-        if self.normal_only {
-            table = keep_normal(table, old.encoder().classes())?;
-        }
+        let table = self.naming.read_for(&old, self.data, self.labels, self.normal_only)?;
         let known = old.encoder().classes().names().len();
         let can_learn = old.check_updatable(self.registry).is_ok();
         let verb = if can_learn { "learned" } else { "set only the threshold, from" };

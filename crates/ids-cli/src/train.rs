@@ -7,7 +7,7 @@ use ids_data::{Classes, Pace, Purpose, USABLE_TIMES};
 use ids_detector::{DEFAULT_ALGORITHM, FALSE_ALARM_RATE, Model, Registry, Settings};
 
 use crate::budget::{BudgetFlags, by_the_day};
-use crate::data::{DataFlags, Gaps, LabelsFlag, keep_normal};
+use crate::data::{DataFlags, Gaps, LabelNames, LabelsFlag, keep_normal};
 use crate::inspect::describe_finding;
 use crate::lesson::{Lesson, check_output, load_updatable};
 use crate::progress::watched_run;
@@ -60,7 +60,8 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
              choose another name, or use `ids update`",
             output.display()
         );
-        let lesson = Lesson { data, label: None, labels, normal_only, output, registry };
+        let naming = &LabelNames::default();
+        let lesson = Lesson { data, naming, labels, normal_only, output, registry };
         let model = load_updatable(like, registry)?;
         return lesson.teach(model, |model, table, run| model.shard(table, registry, run));
     }
@@ -104,8 +105,10 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
             note(format_args!("{name}: {text}"));
         }
     }
-    let has_time_column = table.recipe().ignored.iter().any(|(_, reason)| reason == "a time");
-    if has_time_column && trainer.budget().is_some() && table.times_of(0..1)?.is_none() {
+    if table.recipe().has_time_column()
+        && trainer.budget().is_some()
+        && table.times_of(0..1)?.is_none()
+    {
         note(format_args!(
             "the latest rows were not the ones held out, which needs {USABLE_TIMES}"
         ));

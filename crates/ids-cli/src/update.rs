@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use ids_detector::{Model, Registry};
 
-use crate::data::LabelsFlag;
+use crate::data::{LabelNames, LabelsFlag};
 use crate::lesson::{Lesson, load_updatable};
 
 #[derive(clap::Args)]
@@ -27,23 +27,15 @@ pub struct Args {
     /// Take unlabelled rows to be clean, and leave out labelled attacks
     #[arg(long)]
     normal_only: bool,
-    /// The label column, where it has another name than in training
-    #[arg(long, value_name = "COLUMN")]
-    label: Option<String>,
+    #[command(flatten)]
+    naming: LabelNames,
     #[command(flatten)]
     labels: LabelsFlag,
 }
 
 pub fn run(args: Args, registry: &Registry) -> Result<()> {
-    let Args { model, data, output, forget, recalibrate, normal_only, label, labels } = &args;
-    let lesson = Lesson {
-        data,
-        label: label.as_deref(),
-        labels,
-        normal_only: *normal_only,
-        output,
-        registry,
-    };
+    let Args { model, data, output, forget, recalibrate, normal_only, naming, labels } = &args;
+    let lesson = Lesson { data, naming, labels, normal_only: *normal_only, output, registry };
     if *recalibrate {
         let model = Model::load(model, registry)?;
         lesson.teach(model, |model, table, run| model.recalibrate(table, *forget, registry, run))

@@ -78,10 +78,7 @@ impl Classes {
             return Err(DataError::TooManyClasses { files, column, found: classes.names.len() });
         }
         if !has_normal {
-            let wanted =
-                normal.map_or("normal, benign or 0".to_owned(), |name| format!("{name:?}"));
-            let labels = classes.seen_keys.into_iter().collect();
-            return Err(DataError::NoNormalClass { files, column, wanted, labels });
+            return Err(classes.no_normal_class(table, normal));
         }
         if classes.names.len() == 1 {
             classes.names.push(ANOMALY_NAME.to_owned());
@@ -188,9 +185,46 @@ impl Classes {
 
     /// Whether training and `table` label attacks alike, so that [`Classes::has_seen`] can tell.
     pub fn can_tell_unseen(&self, table: &Table) -> bool {
-        let is_vague = |label: &str| is_any_attack(label) || self.name_of(label) == NORMAL_NAME;
-        self.seen_keys.iter().all(|key| is_vague(key))
-            == table.label_counts().all(|(label, rows)| rows == 0 || is_vague(label))
+        let labels = table.label_counts().filter(|&(_, rows)| rows > 0);
+        self.level_of(self.seen_keys.iter().map(String::as_str))
+            == self.level_of(labels.map(|(label, _)| label))
+    }
+
+    /// `table`, in which normal traffic has the label `normal`, as these classes would have it.
+    /// `*` stands for any text.
+    pub fn with_normal_label(&self, table: &Table, normal: &str) -> Result<Table, DataError> {
+        let (own, has_normal) = Self::survey(table, ClassLevel::Attack, Some(normal));
+        if !has_normal {
+            return Err(own.no_normal_class(table, Some(normal)));
+        }
+        table.relabelled(|label| match own.name_of(label) == NORMAL_NAME {
+            true => NORMAL_NAME,
+            // Such as 0, in data whose normal rows have 1.
+            false if self.name_of(label) == NORMAL_NAME => ATTACK_NAME,
+            false => label,
+        })
+    }
+
+    fn no_normal_class(self, table: &Table, normal: Option<&str>) -> DataError {
+        let (files, column) = (table.files(), table.recipe().label.clone().unwrap_or_default());
+        let wanted = normal.map_or("normal, benign or 0".to_owned(), |name| format!("{name:?}"));
+        let labels = self.seen_keys.into_iter().collect();
+        DataError::NoNormalClass { files, column, wanted, labels }
+    }
+
+    /// How finely `labels` tell attacks apart.
+    fn level_of<'a>(&self, labels: impl Iterator<Item = &'a str>) -> ClassLevel {
+        let names_attack =
+            |label: &&str| !is_any_attack(label) && self.name_of(label) != NORMAL_NAME;
+        let keys: BTreeSet<String> = labels.filter(names_attack).map(label_key).collect();
+        let is_family = |key: &String| keys.contains(key) && !self.families.contains_key(key);
+        if keys.is_empty() {
+            ClassLevel::Binary
+        } else if self.families.values().any(|family| is_family(&label_key(family))) {
+            ClassLevel::Family
+        } else {
+            ClassLevel::Attack
+        }
     }
 
     fn is_binary(&self) -> bool {

@@ -133,6 +133,11 @@ impl Recipe {
         self.numbers.iter().chain(&self.categories)
     }
 
+    /// Whether a column was left out as a time, usable or not.
+    pub fn has_time_column(&self) -> bool {
+        self.ignored.iter().any(|(_, reason)| reason == Leak::Time.reason())
+    }
+
     /// The schema's label of normal traffic.
     pub(crate) fn normal(&self) -> Option<&str> {
         self.schema.as_ref()?.normal.as_deref()
@@ -165,6 +170,7 @@ fn holds_categories(columns: &Columns, at: usize) -> Option<bool> {
         return Some(true);
     }
     let values = || columns.sample.values(at).filter(|value| !is_no_number(value.as_bytes()));
-    let numbers = values().filter(|value| looks_numeric(value)).count();
+    let numbers =
+        values().filter(|value| looks_numeric(value) && !guards::is_address(value)).count();
     values().next().map(|_| 2 * numbers < values().count())
 }

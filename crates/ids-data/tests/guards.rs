@@ -88,6 +88,13 @@ fn leaks_are_known_by_their_values_and_can_be_put_back() {
 }
 
 #[test]
+fn an_address_that_is_kept_is_a_category() {
+    let text = "src_ip,n,label\n10.0.0.1,1,normal\n10.0.0.2,2,scan\n";
+    let options = ReadOptions { keep: vec!["src_ip".into()], ..ReadOptions::default() };
+    assert_eq!(features(&inspect(&[Input::bytes("flows", text)], &options).unwrap()), "n | src_ip");
+}
+
+#[test]
 fn the_finer_label_is_the_class_even_if_the_head_is_all_normal() {
     let head = |row: &str| row.repeat(80_000);
     let cases = [

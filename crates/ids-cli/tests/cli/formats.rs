@@ -40,6 +40,50 @@ fn binary_labels_and_families_score_each_other() {
 }
 
 #[test]
+fn no_attack_is_called_unseen_for_being_labelled_by_its_family() {
+    let (desk, types) = (Desk::empty(), kdd(Part::Train, 2000, Seed(1)));
+    let family = |row: &str| row.replace("neptune", "dos").replace("smurf", "dos") + "\n";
+    desk.write("families", types.lines().map(family).collect::<String>());
+    desk.write("types", types);
+    for (own, other) in [("families", "types"), ("types", "families")] {
+        desk.succeed(&format!("train {own} -o m.ids --set hidden=32"));
+        let [same, report] = [own, other].map(|data| desk.json(&format!("eval m.ids {data}")));
+        assert_eq!(report["confusion"], same["confusion"]);
+        assert!(report["binary"]["unseen_detection_rate"].is_null(), "{report}");
+        assert_eq!(same["binary"]["seen_detection_rate"], same["binary"]["detection_rate"]);
+    }
+}
+
+#[test]
+fn later_rows_may_have_another_label_for_normal_traffic() {
+    let desk = Desk::empty();
+    let labelled = |normal: &str, attack: &str| {
+        format!("size,label\n{}", format!("1,{normal}\n2,{normal}\n900,{attack}\n").repeat(20))
+    };
+    desk.write("usual", labelled("normal", "attack"));
+    desk.write("own", labelled("flow=Legit-TCP", "attack"));
+    desk.write("flipped", labelled("1", "0"));
+    desk.succeed("train usual -o m.ids --model welm --set hidden=8");
+    desk.succeed("update m.ids usual -o usual.ids");
+    let expected = desk.json("eval m.ids usual");
+    assert_eq!(expected["confusion"]["normal"], json!({ "normal": 40, "attack": 0 }));
+    for data in ["own --normal *legit*", "flipped --normal 1"] {
+        assert_eq!(desk.json(&format!("eval m.ids {data}")), expected);
+        desk.succeed(&format!("update m.ids {data} -o new.ids"));
+        assert_eq!(desk.bytes("new.ids"), desk.bytes("usual.ids"));
+    }
+    assert!(desk.notes(2, "eval m.ids own --normal ok").contains("flow=legit-tcp"));
+}
+
+#[test]
+fn a_damaged_parquet_file_gives_one_line_of_error() {
+    let desk = Desk::empty();
+    desk.write("bad", include_bytes!("../../../ids-data/tests/damaged.parquet"));
+    let notes = desk.notes(2, "inspect bad");
+    assert!(notes.starts_with("error: bad: ") && notes.lines().count() == 1, "{notes}");
+}
+
+#[test]
 fn a_class_that_training_lacked_is_counted_as_that_class() {
     let desk = Desk::empty();
     let rows = "1,normal\n900,flood\n".repeat(20);

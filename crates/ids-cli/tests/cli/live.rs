@@ -87,6 +87,22 @@ fn ctrl_c_scores_the_open_connections_and_prints_the_totals() {
     assert!(notes.contains("interrupted: ") && notes.ends_with(" in 2 rows\n"), "{notes}");
 }
 
+#[cfg(unix)]
+#[test]
+fn ctrl_c_before_any_input_is_no_error() {
+    let site = office();
+    assert!(Command::new("mkfifo").arg(site.path("quiet")).status().unwrap().success());
+    for arguments in ["flows quiet", "detect site.ids quiet"] {
+        let child = site.start(arguments);
+        // This waits for the command to open the pipe, by when it heeds signals.
+        let _still_open = fs::File::create(site.path("quiet")).unwrap();
+        let interrupt = format!("kill -INT {}", child.id());
+        assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+        let [_, notes] = texts(child.wait_with_output().unwrap(), 0);
+        assert!(notes.starts_with("interrupted: 0 "), "{notes}");
+    }
+}
+
 #[test]
 fn a_log_without_its_header_is_refused_while_the_pipe_is_still_open() {
     let site = office();

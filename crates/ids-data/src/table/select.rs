@@ -1,4 +1,4 @@
-//! Tables of some of another's rows, or of some of its columns.
+//! Tables of some of another's rows, of some of its columns, or with other labels.
 
 use super::{Cells, Dictionary, Table};
 use crate::{DataError, Recipe};
@@ -68,6 +68,27 @@ impl Table {
             table.push(cells)?;
         }
         Ok(table)
+    }
+
+    /// The same rows, each with what `rename` makes of its label.
+    pub(crate) fn relabelled(&self, rename: impl Fn(&str) -> &str) -> Result<Self, DataError> {
+        self.recipe.label.as_ref().ok_or(DataError::Unlabelled)?;
+        let (width, label) = (self.dictionaries.len(), self.recipe.categories.len());
+        let mut table = self.without_rows(self.recipe.clone(), self.dictionaries.clone());
+        table.dictionaries[label].clear();
+        let names = self.label_counts().map(|(name, _)| rename(name).to_owned()).collect();
+        let codes = table.enter(label, names)?;
+        for cells in self.runs() {
+            let mut cells = cells?.into_owned();
+            let labels = cells.codes.iter_mut().skip(label).step_by(width);
+            labels.for_each(|code| *code = codes[*code as usize]);
+            table.push(cells)?;
+        }
+        (table.notes, table.missing_cells) = (self.notes.clone(), self.missing_cells);
+        match self.weights_of(0..self.rows) {
+            Some(weights) => table.with_weights(weights.to_vec()),
+            None => Ok(table),
+        }
     }
 
     /// A table from the same files, whose values keep their codes.
