@@ -17,9 +17,12 @@ const NOVELTY_RIDGE: f64 = 1e-4;
 const KNOWN_LEVERAGE: f32 = 30.0;
 /// The margin of a row that is plainly normal, from targets of 1 and -1.
 const NORMAL_MARGIN: f32 = -2.0;
+/// Novelty counts against a row from this leverage on. A budget sets its own threshold instead.
+const ODD_LEVERAGE: f32 = 4.5;
 
-/// Its best attack class leads the normal class by `margin × m + novelty × ln n`. Here `m` is that
-/// lead in an ELM that weighs normal rows and attacks alike, and `n` is the row's leverage among normal rows, whose mean is one.
+/// Its best attack class leads the normal class by `margin × max(m, floor) + novelty × ln(n / 4.5)`.
+/// Here `m` is that lead in an ELM that weighs normal rows and attacks alike, and `n` is the row's
+/// leverage among normal rows, whose mean is one.
 ///
 /// From normal rows alone it learns `n`, and class 1 stands for any anomaly.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,13 +33,16 @@ pub struct NoveltyElm {
     pub init: Init,
     /// How much the class margin counts.
     pub margin: f32,
+    /// A margin below this counts as this. The ELM may be sure that a row unlike any that it has
+    /// seen is normal, and that must not outweigh the row's novelty.
+    pub floor: f32,
     /// How much novelty counts.
     pub novelty: f32,
 }
 
 impl Default for NoveltyElm {
     fn default() -> Self {
-        Self { hidden: 512, init: Init::Sparse, margin: 1.5, novelty: 1.0 }
+        Self { hidden: 512, init: Init::Sparse, margin: 3.0, floor: -0.5, novelty: 1.0 }
     }
 }
 
@@ -47,8 +53,22 @@ pub struct NoveltyModel {
     /// `None` while it has learned no such rows, as in a shard.
     normal: Option<Leverage>,
     attacks: Option<Leverage>,
-    /// How much the margin and novelty count.
-    shares: [f32; 2],
+    blend: Blend,
+}
+
+/// How the two scores become one: the settings of that name in [`NoveltyElm`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Blend {
+    margin: f32,
+    floor: f32,
+    novelty: f32,
+}
+
+impl Blend {
+    fn lead(self, margin: f32, leverage: f32) -> f32 {
+        let novelty = (leverage / ODD_LEVERAGE).max(f32::MIN_POSITIVE).ln();
+        self.margin * margin.max(self.floor) + self.novelty * novelty
+    }
 }
 
 impl Learner for NoveltyElm {
@@ -66,20 +86,27 @@ impl Learner for NoveltyElm {
         for (name, share) in [("margin", self.margin), ("novelty", self.novelty)] {
             FitError::require((0.0..=100.0).contains(&share), name, share, "from 0 to 100")?;
         }
+        FitError::require(
+            (-100.0..=0.0).contains(&self.floor),
+            "floor",
+            self.floor,
+            "from -100 to 0",
+        )?;
         let is_used = self.margin + self.novelty > 0.0;
         FitError::require(is_used, "novelty", self.novelty, "above 0 if margin is 0")?;
         ClassSums::ensure_room(self.hidden, samples.classes(), Grouping::PerClass, "lower hidden")?;
         let mut nodes = NodeSource::new(samples, Activation::Tanh, self.init, run.seed())?;
         let layer = nodes.draw(self.hidden)?;
         let sums = ClassSums::accumulate(&layer, samples, Grouping::PerClass, run)?;
-        let model = NoveltyModel::solve(layer, &sums, [self.margin, self.novelty])?;
+        let blend = Blend { margin: self.margin, floor: self.floor, novelty: self.novelty };
+        let model = NoveltyModel::solve(layer, &sums, blend)?;
         run.keep(|| Ok(sums))?;
         Ok(model)
     }
 }
 
 impl NoveltyModel {
-    fn solve(layer: HiddenLayer, sums: &ClassSums, shares: [f32; 2]) -> Result<Self, FitError> {
+    fn solve(layer: HiddenLayer, sums: &ClassSums, blend: Blend) -> Result<Self, FitError> {
         let weights = sums.class_weights();
         let ridge = |gram: &Matrix<f64>, share: f64| {
             let mean = gram.trace() / gram.rows() as f64;
@@ -107,7 +134,7 @@ impl NoveltyModel {
             || rayon::join(|| leverage(factors(0.0, 1.0), CLASS_RIDGE), output),
         );
         let network = Network::new(layer, &output?).among(weights);
-        Ok(Self { network, normal: normal.transpose()?, attacks: attacks.transpose()?, shares })
+        Ok(Self { network, normal: normal.transpose()?, attacks: attacks.transpose()?, blend })
     }
 }
 
@@ -132,7 +159,6 @@ impl Classifier for NoveltyModel {
     }
 
     fn score_block(&self, rows: Rows<'_>, scores: &mut [f32]) {
-        let [margin_share, novelty_share] = self.shares;
         self.network.score_then(rows, scores, |outputs, scores| {
             let Some(normal) = &self.normal else { return };
             for (scores, leverage) in scores.chunks_mut(self.classes()).zip(normal.of(outputs)) {
@@ -140,8 +166,7 @@ impl Classifier for NoveltyModel {
                     (scores[0], scores[1]) = (-NORMAL_MARGIN, 0.0);
                 }
                 let best = best_attack(scores);
-                let novelty = leverage.max(f32::MIN_POSITIVE).ln();
-                scores[0] = best - margin_share * (best - scores[0]) - novelty_share * novelty;
+                scores[0] = best - self.blend.lead(best - scores[0], leverage);
             }
         });
     }
@@ -170,7 +195,7 @@ impl Updatable for NoveltyModel {
         let layer = self.network.hidden().clone();
         let sums = ClassSums::total(&parts, layer.nodes(), Grouping::PerClass)?;
         drop(parts);
-        Ok(Online { model: Self::solve(layer, &sums, self.shares)?, sums })
+        Ok(Online { model: Self::solve(layer, &sums, self.blend)?, sums })
     }
 
     fn difference(left: &Online<Self>, right: &Online<Self>) -> Option<&'static str> {

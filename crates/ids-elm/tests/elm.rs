@@ -243,11 +243,13 @@ fn the_novelty_elm_adds_the_log_of_leverage_to_the_weighted_margin() {
         (0..900).map(|row| term(row) * form(&all, h, &known[row])).sum()
     };
 
-    let scores = model.scores(test.rows()).unwrap();
+    let (scores, mut floored) = (model.scores(test.rows()).unwrap(), 0);
     for (row, h) in plain_outputs(&layer, test.rows()).iter().enumerate() {
         let margin = score(h, 1).max(score(h, 2)) - score(h, 0);
-        let expected = 1.5 * margin + (form(&normal, h, h) / usual).ln();
+        let expected = 3.0 * margin.max(-0.5) + (form(&normal, h, h) / usual / 4.5).ln();
+        floored += usize::from(margin < -0.5);
         let found = f64::from(model.scale().margin(scores.row(row)));
         assert_abs_diff_eq!(found, expected, epsilon = 0.02);
     }
+    assert!((5..45).contains(&floored), "rows must lie on both sides of the floor");
 }

@@ -25,7 +25,8 @@ class Detector(BaseClassifier):
     false_alarm_rate: float | None = 0.01
     hidden: int = 512
     init: str = "sparse"
-    margin: float = 1.5
+    margin: float = 3.0
+    floor: float = -0.5
     novelty: float = 1.0
 
     _algorithm = "detector"
