@@ -45,7 +45,7 @@ const NAMES: [(Column, &[&str]); 10] = [
 /// An error comes with its line.
 pub(super) fn rules(text: &str) -> Result<Vec<Rule>, (usize, Problem)> {
     let mut lines = (1..).zip(text.lines());
-    let Some((first, header)) = lines.find(|(_, line)| starts_row(line)) else {
+    let Some((first, header)) = lines.find(|(_, line)| is_filled(line) && !is_comment(line)) else {
         return Ok(Vec::new());
     };
     let separator = [b';', b'\t'].into_iter().find(|&byte| header.as_bytes().contains(&byte));
@@ -53,18 +53,32 @@ pub(super) fn rules(text: &str) -> Result<Vec<Rule>, (usize, Problem)> {
     let names = fields(&mut splitter, header, &mut lines).map_err(|problem| (first, problem))?;
     let columns = columns(&names).map_err(|problem| (first, problem))?;
     let mut rules = Vec::new();
-    while let Some((line, start)) = lines.find(|(_, line)| starts_row(line)) {
-        let values = fields(&mut splitter, start, &mut lines);
-        let rule = values.and_then(|values| Rule::of(values, &columns, &names));
-        rules.push(Rule { line, ..rule.map_err(|problem| (line, problem))? });
+    while let Some((line, start)) = lines.find(|(_, line)| is_filled(line)) {
+        if !is_comment(start) {
+            let values = fields(&mut splitter, start, &mut lines);
+            let rule = values.and_then(|values| Rule::of(values, &columns, &names));
+            rules.push(Rule { line, ..rule.map_err(|problem| (line, problem))? });
+        } else if columns[0] == Column::Note
+            && let Ok(values @ [value, _, ..]) =
+                fields(&mut splitter, start, &mut lines.clone()).as_deref()
+            && Rule::of(values.to_vec(), &columns, &names).is_ok()
+        {
+            let expected = "plainly a note or a comment; move the notes to another column".into();
+            let (column, value) = (names[0].clone(), value.clone());
+            return Err((line, Problem::BadValue { column, value, expected }));
+        }
     }
     Ok(rules)
 }
 
-/// Whether `line` is neither blank nor a comment.
-fn starts_row(line: &str) -> bool {
+fn is_filled(line: &str) -> bool {
     line.contains(|c: char| !c.is_whitespace() && !",;\"".contains(c))
-        && !line.trim_start_matches([' ', '"']).starts_with('#')
+}
+
+/// A spreadsheet may start with `sep=;`.
+fn is_comment(line: &str) -> bool {
+    let line = line.trim_start_matches([' ', '"']);
+    line.starts_with('#') || line.starts_with("sep=")
 }
 
 /// The fields of a row, up to the last that is filled. A note in quotes may run on from its `first`
@@ -81,6 +95,10 @@ fn fields<'a>(
         splitter.reset();
         let (outcome, _, _, count) = splitter.read_record(row.as_bytes(), &mut text, &mut ends);
         if outcome == ReadRecordResult::Record {
+            // What seemed to close the quote opened one in the next rule.
+            if row.len() > first.len() + 1 && row.matches('"').count() % 2 == 1 {
+                break;
+            }
             let starts = [0].into_iter().chain(ends.iter().copied());
             let field = |(start, &end)| String::from_utf8_lossy(&text[start..end]).trim().into();
             let mut fields: Vec<String> = starts.zip(&ends[..count]).map(field).collect();
