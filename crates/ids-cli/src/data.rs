@@ -115,7 +115,8 @@ impl LabelNames {
     ) -> Result<Table, DataError> {
         let (own, classes) = (model.encoder().recipe(), model.encoder().classes());
         let label = self.label.clone().or(own.label.clone());
-        let recipe = Recipe { label, normal_only, ..own.clone() };
+        let recipe =
+            Recipe { label, label_is_exact: self.label.is_some(), normal_only, ..own.clone() };
         let mut table = labels.read(paths, Purpose::Evaluate(&recipe))?;
         if let Some(normal) = &self.normal {
             table = classes.with_normal_label(&table, normal)?;

@@ -71,13 +71,14 @@ impl Classes {
     /// The classes of `table`. `normal` is the label of normal traffic, if it is not a usual one.
     pub fn of(table: &Table, level: ClassLevel, normal: Option<&str>) -> Result<Self, DataError> {
         let (mut classes, has_normal) = Self::survey(table, level, normal);
-        let normal = normal.or(table.recipe().normal());
+        let (is_named, normal) = (normal.is_some(), normal.or(table.recipe().normal()));
         let column = table.recipe().label.clone().ok_or(DataError::Unlabelled)?;
         let files = table.files();
         if classes.names.len() > limits::CLASSES {
             return Err(DataError::TooManyClasses { files, column, found: classes.names.len() });
         }
-        if !has_normal {
+        // Rows without labels are called normal too, so a label that was asked for must be found.
+        if !has_normal || is_named && table.recipe().normal_only && !classes.has_named_normal() {
             return Err(classes.no_normal_class(table, normal));
         }
         if classes.names.len() == 1 {
@@ -193,8 +194,8 @@ impl Classes {
     /// `table`, in which normal traffic has the label `normal`, as these classes would have it.
     /// `*` stands for any text.
     pub fn with_normal_label(&self, table: &Table, normal: &str) -> Result<Table, DataError> {
-        let (own, has_normal) = Self::survey(table, ClassLevel::Attack, Some(normal));
-        if !has_normal {
+        let (own, _) = Self::survey(table, ClassLevel::Attack, Some(normal));
+        if !own.has_named_normal() {
             return Err(own.no_normal_class(table, Some(normal)));
         }
         table.relabelled(|label| match own.name_of(label) == NORMAL_NAME {
@@ -205,7 +206,18 @@ impl Classes {
         })
     }
 
+    fn has_named_normal(&self) -> bool {
+        self.seen_keys.iter().any(|key| self.normal_keys.iter().any(|normal| fits(key, normal)))
+    }
+
     fn no_normal_class(self, table: &Table, normal: Option<&str>) -> DataError {
+        if table.recipe().normal_only && self.seen_keys.iter().eq([NORMAL_NAME]) {
+            let reason = format!(
+                "no row is labelled {:?}; name the label column with --label, or leave out --normal",
+                normal.unwrap_or_default()
+            );
+            return DataError::Unfit { file: table.files(), reason };
+        }
         let (files, column) = (table.files(), table.recipe().label.clone().unwrap_or_default());
         let wanted = normal.map_or("normal, benign or 0".to_owned(), |name| format!("{name:?}"));
         let labels = self.seen_keys.into_iter().collect();

@@ -212,7 +212,7 @@ fn is_port(key: &str, names: [&str; 2]) -> bool {
     names.contains(&layer.unwrap_or(key))
 }
 
-pub(crate) fn is_address(value: &str) -> bool {
+fn is_address(value: &str) -> bool {
     let is_byte = |part: &str| part.len() == 2 && u8::from_str_radix(part, 16).is_ok();
     let is_mac = value.len() == 17 && value.split([':', '-']).all(is_byte);
     is_mac || value.parse::<IpAddr>().is_ok() || value.parse::<SocketAddr>().is_ok()

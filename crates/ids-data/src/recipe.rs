@@ -58,6 +58,9 @@ pub struct Recipe {
     /// Whether input that has no labels is taken to be normal traffic.
     #[serde(default)]
     pub normal_only: bool,
+    /// Whether each input must have `label` itself. Otherwise any column that looks like a label will do.
+    #[serde(skip)]
+    pub label_is_exact: bool,
 }
 
 impl Recipe {
@@ -111,6 +114,9 @@ impl Recipe {
             }
             let is_text = match known {
                 _ if categorical.contains(&at) => Some(true),
+                None if keep.contains(&at) && Leak::of(columns, at) == Some(Leak::Address) => {
+                    Some(true)
+                }
                 Some((schema, name)) => Some(schema.is_categorical(name)),
                 None => holds_categories(columns, at),
             };
@@ -120,6 +126,7 @@ impl Recipe {
             recipe.categories.extend((is_text != Some(false)).then(|| name.clone()));
             recipe.optional.extend(is_optional.then(|| name.clone()));
         }
+        recipe.ignored.extend(columns.lists.iter().map(|name| (name.clone(), "a list".to_owned())));
         for (family, attacks) in schema.iter().flat_map(|schema| &schema.families) {
             recipe
                 .families
@@ -146,7 +153,11 @@ impl Recipe {
 
 /// Why a column that no schema lists as a feature is left out.
 fn reason_to_ignore(columns: &Columns, at: usize) -> Option<String> {
-    let leak = || Leak::of(columns, at).map(|leak| leak.reason().to_owned());
+    // Most partitions are periods, and every later period would look new.
+    let is_partition =
+        columns.partitions.contains(&at) && !guards::describes_traffic(&columns.keys[at]);
+    let partition = is_partition.then_some("it comes from a folder's name");
+    let leak = || Leak::of(columns, at).map(Leak::reason).or(partition).map(String::from);
     let Some(schema) = &columns.schema else { return leak() };
     let is_on_scale = |top: u32| {
         let values = columns.sample.values(at).map(|value| value.parse::<u32>().ok());
@@ -170,7 +181,6 @@ fn holds_categories(columns: &Columns, at: usize) -> Option<bool> {
         return Some(true);
     }
     let values = || columns.sample.values(at).filter(|value| !is_no_number(value.as_bytes()));
-    let numbers =
-        values().filter(|value| looks_numeric(value) && !guards::is_address(value)).count();
+    let numbers = values().filter(|value| looks_numeric(value)).count();
     values().next().map(|_| 2 * numbers < values().count())
 }

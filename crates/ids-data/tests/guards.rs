@@ -89,9 +89,11 @@ fn leaks_are_known_by_their_values_and_can_be_put_back() {
 
 #[test]
 fn an_address_that_is_kept_is_a_category() {
-    let text = "src_ip,n,label\n10.0.0.1,1,normal\n10.0.0.2,2,scan\n";
     let options = ReadOptions { keep: vec!["src_ip".into()], ..ReadOptions::default() };
-    assert_eq!(features(&inspect(&[Input::bytes("flows", text)], &options).unwrap()), "n | src_ip");
+    for address in ["10.0.0.1", "167772161"] {
+        let inputs = [Input::bytes("flows", format!("src_ip,n,label\n{address},1,normal\n"))];
+        assert_eq!(features(&inspect(&inputs, &options).unwrap()), "n | src_ip");
+    }
 }
 
 #[test]

@@ -5,9 +5,10 @@
 mod common;
 
 use std::fmt::Write;
+use std::fs;
 
-use common::{features, read, refusal, rows};
-use ids_data::{Input, Purpose, Reader};
+use common::{classes, features, inspect, read, reason, refusal, rows};
+use ids_data::{Input, Purpose, ReadOptions, Reader};
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::ByteArray;
 use parquet::file::writer::SerializedFileWriter;
@@ -114,6 +115,59 @@ fn it_may_be_packed_but_not_cut_or_empty() {
     assert_eq!(rows(&read(zstd::encode_all(&bytes[..], 0).unwrap())), ["[4.0] [] normal"]);
     assert!(refusal(&bytes[..bytes.len() - 9]).starts_with("flows: "));
     assert_eq!(refusal(parquet("size,label\n", &kinds, 9)), refusal("size,label\n"));
+}
+
+#[test]
+fn a_folder_of_parts_keeps_columns_in_the_names_of_its_folders() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |name: &str, bytes: &[u8]| {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    };
+    let part = |rows: &str| parquet(&format!("size\n{rows}"), &["double *"], 9);
+    save("_metadata", b"PAR1");
+    save("day=1/proto=tcp/label=normal/0.parquet", &part(""));
+    save("day=1/proto=tcp/label=normal/1.parquet", &part("1\n2"));
+    save("day=2/proto=__HIVE_DEFAULT_PARTITION__/label=port%20scan/0.parquet", &part("3"));
+    let read_with = |options| inspect(&[Input::path(folder.path())], &options);
+    let table = read_with(ReadOptions::default()).unwrap();
+    let text = read("size,proto,label\n1,tcp,normal\n2,tcp,normal\n3,,port scan\n");
+    assert_eq!((rows(&table), classes(&table)), (rows(&text), "normal 2, port scan 1".into()));
+    assert_eq!(reason(&table, "day"), "it comes from a folder's name");
+    let kept = read_with(ReadOptions { keep: vec!["day".into()], ..ReadOptions::default() });
+    assert_eq!(features(&kept.unwrap()), "day size | proto");
+
+    save("day=3/label=worm/0.csv", b"size,proto\n4,udp\n");
+    let refusal = read_with(ReadOptions { normal_only: true, ..ReadOptions::default() });
+    assert!(refusal.unwrap_err().to_string().contains("in the name of its folder"));
+}
+
+/// Three made-up rows that pandas saved with page checksums. `lag` and `wait` are the same
+/// durations in milliseconds and in nanoseconds, `uid` is a UUID, and `src_ip` is four bytes.
+const FROM_PANDAS: &[u8] = include_bytes!("pandas.parquet");
+
+#[test]
+fn durations_are_seconds_and_raw_bytes_are_hexadecimal() {
+    let table = read(FROM_PANDAS);
+    assert_eq!(
+        rows(&table),
+        ["[1.5, 1.5] [] normal", "[0.25, 0.25] [] scan", "[74.0, 74.0] [] normal"]
+    );
+    assert_eq!(reason(&table, "sizes"), "a list");
+    let inputs = [Input::bytes("flows", FROM_PANDAS)];
+    let alerts = Reader::new(&inputs, Purpose::Detect(table.recipe())).unwrap().next_batch();
+    let (alerts, _) = alerts.unwrap().unwrap();
+    assert_eq!(alerts.identifier(0, 0), "00010203-0405-0607-0809-0a0b0c0d0e0f");
+    assert_eq!(alerts.identifier(0, 1), "0a000001");
+}
+
+#[test]
+fn a_page_that_fails_its_checksum_is_refused() {
+    let mut bytes = FROM_PANDAS.to_vec();
+    let at = bytes.windows(8).position(|value| value == 1500_i64.to_le_bytes()).unwrap();
+    bytes[at] ^= 1;
+    assert!(refusal(bytes).contains("checksum"));
 }
 
 /// Twenty made-up rows, with a bit flipped in a data page.

@@ -92,8 +92,10 @@ impl Learner for NoveltyElm {
             self.floor,
             "from -100 to 0",
         )?;
-        let is_used = self.margin + self.novelty > 0.0;
-        FitError::require(is_used, "novelty", self.novelty, "above 0 if margin is 0")?;
+        let has_attacks = samples.class_weights()?.iter().skip(1).any(|&weight| weight > 0.0);
+        let can_alert = self.novelty > 0.0 || self.margin > 0.0 && has_attacks;
+        let allowed = "above 0 if margin is 0, or if there are no attacks to learn";
+        FitError::require(can_alert, "novelty", self.novelty, allowed)?;
         ClassSums::ensure_room(self.hidden, samples.classes(), Grouping::PerClass, "lower hidden")?;
         let mut nodes = NodeSource::new(samples, Activation::Tanh, self.init, run.seed())?;
         let layer = nodes.draw(self.hidden)?;

@@ -76,6 +76,28 @@ fn later_rows_may_have_another_label_for_normal_traffic() {
 }
 
 #[test]
+fn a_flag_that_would_have_attacks_learned_as_normal_is_refused() {
+    let desk = Desk::empty();
+    desk.write("rows", format!("size,verdict\n{}", "1,ok\n2,ok\n900,bad\n".repeat(150)));
+    desk.succeed("train rows -o m.ids --label verdict --normal ok --set hidden=8");
+    desk.write("other", desk.read("rows").replace("verdict", "result"));
+    let cases = [
+        ("eval m.ids rows --label verdic", r#"no column "verdic""#),
+        ("update m.ids other -o n.ids --normal-only --label resul", r#"no column "resul""#),
+        ("update m.ids other -o n.ids --normal-only --normal ok", "column with --label"),
+        ("train other -o n.ids --normal-only --normal ok", "column with --label"),
+    ];
+    for (arguments, cause) in cases {
+        let notes = desk.notes(2, arguments);
+        assert!(notes.contains(cause), "{arguments}: {notes}");
+    }
+    let notes = desk.notes(0, "update m.ids other -o n.ids --normal-only --label result");
+    assert!(notes.contains("left out 150 rows"), "{notes}");
+    let notes = desk.notes(2, "train other -o n.ids --normal-only --set novelty=0");
+    assert!(notes.contains("no attacks to learn"), "{notes}");
+}
+
+#[test]
 fn a_damaged_parquet_file_gives_one_line_of_error() {
     let desk = Desk::empty();
     desk.write("bad", include_bytes!("../../../ids-data/tests/damaged.parquet"));

@@ -1,4 +1,5 @@
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::sample::Sample;
@@ -16,6 +17,10 @@ pub(crate) struct Columns {
     pub line: usize,
     /// The columns that the header declares to be categories.
     pub nominal: Vec<usize>,
+    /// The columns whose values come from the names of folders.
+    pub partitions: Range<usize>,
+    /// The names of the lists that a binary format holds besides these columns.
+    pub lists: Vec<String>,
     /// Rows name their own fields, and may leave any out.
     pub is_keyed: bool,
     /// It is a sensor's own log, to which each site adds fields of its own.

@@ -6,8 +6,13 @@ use super::formats::Section;
 use super::unpack::Origin;
 use crate::Problem;
 
-const STARTS: [&str; 9] = [
+const STARTS: [&str; 14] = [
     "__macosx",
+    "_metadata",
+    "_common_metadata",
+    "_success",
+    "_started_",
+    "_committed_",
     "readme",
     "license",
     "conn-summary.",

@@ -8,6 +8,7 @@ use std::sync::mpsc::{Receiver, SyncSender};
 use super::companions::reason_to_skip;
 use super::formats::{self, Binary, HEAD_BYTES, Section};
 use super::lines::{count_lines, first_line, whole_lines};
+use super::partitions::{lost_label, partitions};
 use super::source::{Chunk, Event, Message};
 use super::unpack::{Origin, Visitor};
 use crate::{DataError, Problem, Schema, limits};
@@ -45,6 +46,11 @@ impl Visitor for Cutter {
         }
         loop {
             let section = head.map_err(|(line, problem)| problem.at(&origin.name, line))?;
+            if !self.is_detecting
+                && let Some(reason) = lost_label(&origin.name, &section.columns)
+            {
+                return Err(DataError::Unfit { file: origin.name.clone(), reason });
+            }
             if !self.send_section(section, &mut stream)? {
                 return Ok(());
             }
@@ -58,17 +64,28 @@ impl Visitor for Cutter {
         format: &'static str,
         file: &mut dyn Binary,
     ) -> Result<(), DataError> {
-        let names = file.names();
+        let mut columns = file.columns();
+        let own = columns.names.len();
+        for (name, value) in partitions(&origin.name, &columns) {
+            columns.add(&name);
+            file.add_constant(&value);
+        }
+        let width = columns.names.len();
+        columns.partitions = own..width;
         let next = || file.next_batch().map_err(|cause| origin.failed(cause)).transpose();
         let (mut batches, mut head, mut cells) = (std::iter::from_fn(next).fuse(), Vec::new(), 0);
         while cells < HEAD_CELLS
-            && names.len() <= limits::COLUMNS
+            && width <= limits::COLUMNS
             && let Some(batch) = batches.next().transpose()?
         {
-            cells += batch.rows() * names.len();
+            cells += batch.rows() * width;
             head.push(batch);
         }
-        let section = formats::recognise_binary(format, &names, &head, &self.schemas);
+        // A frame that is saved in parts leaves an empty one wherever a filter kept nothing.
+        if head.is_empty() && width <= limits::COLUMNS && (self.has_several || origin.is_found) {
+            return self.skip(&origin.name, "it has no rows");
+        }
+        let section = formats::recognise_binary(format, columns, &head, &self.schemas);
         self.begin(section.map_err(|problem| problem.at(&origin.name, 1))?, origin)?;
         // It has no lines of its own, so they count its rows.
         let mut line = 1;

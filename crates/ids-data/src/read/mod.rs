@@ -10,6 +10,7 @@ mod input;
 mod lines;
 mod number;
 mod object;
+mod partitions;
 mod piece;
 mod plan;
 mod record;

@@ -69,6 +69,7 @@ impl Plan {
             // Copies of a data set differ in what they call the label.
             let column = match columns.require(name) {
                 Ok(column) => Some(column),
+                Err(missing) if recipe.label_is_exact => return Err(missing),
                 Err(_) if recipe.normal_only => label::find(&columns, is_spare)?,
                 Err(missing) => {
                     Some(label::find(&columns, is_spare)?.ok_or_else(|| match name.as_str() {

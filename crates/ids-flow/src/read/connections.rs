@@ -20,9 +20,13 @@ type Part = (Vec<Connection>, Vec<BadLine>);
 pub(super) enum LogLabels {
     Unread,
     /// The one with this name if there is one, and otherwise the one that looks like a label.
-    Read(Option<String>),
-    /// The same, but input may have none.
-    Optional(Option<String>),
+    Read {
+        name: Option<String>,
+        /// No other column will do.
+        is_exact: bool,
+        /// Input may have none.
+        is_optional: bool,
+    },
 }
 
 enum Current {
@@ -135,7 +139,7 @@ impl Connections {
         match event {
             Event::Section(section) => self.begin_log(*section)?,
             Event::Raw { file, .. } => {
-                if matches!(self.labels, LogLabels::Read(_)) {
+                if matches!(self.labels, LogLabels::Read { is_optional: false, .. }) {
                     let reason = "a capture has no labels; give them with --labels FILE, \
                         or train on clean traffic with --normal-only";
                     return Err(DataError::Unfit { file, reason: reason.to_owned() });
@@ -175,11 +179,11 @@ impl Connections {
             return Err(DataError::Unfit { file: section.file, reason });
         }
         let mut log = Log::new(section)?;
-        if let LogLabels::Read(name) | LogLabels::Optional(name) = &self.labels {
+        if let LogLabels::Read { name, is_exact, is_optional } = &self.labels {
             let section = &log.section;
-            let name = name.as_deref().filter(|name| section.find(name).is_some());
+            let name = name.as_deref().filter(|name| *is_exact || section.find(name).is_some());
             log.label_columns = section.label_columns(name).map_err(|p| section.at_header(p))?;
-            if log.label_columns.is_empty() && matches!(self.labels, LogLabels::Read(_)) {
+            if log.label_columns.is_empty() && !is_optional {
                 return Err(section.at_header(Problem::UnlabelledLog));
             }
         }

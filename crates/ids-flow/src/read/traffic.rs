@@ -35,12 +35,12 @@ impl<'a> Traffic<'a> {
         purpose: Purpose<'a>,
         rules: Option<&'a Rules>,
     ) -> Result<Self, DataError> {
-        let (named, is_normal_only) = match purpose {
+        let (name, is_exact, is_normal_only) = match purpose {
             Purpose::Train(options) | Purpose::Inspect(options) => {
-                (options.label.clone(), options.normal_only)
+                (options.label.clone(), true, options.normal_only)
             }
             Purpose::Evaluate(recipe) | Purpose::Detect(recipe) => {
-                (recipe.label.clone(), recipe.normal_only)
+                (recipe.label.clone(), recipe.label_is_exact, recipe.normal_only)
             }
         };
         let mut has_label_column = false;
@@ -59,8 +59,7 @@ impl<'a> Traffic<'a> {
             _ => Labelling::FromLog,
         };
         let log_labels = match labelling {
-            Labelling::FromLog if is_normal_only => LogLabels::Optional(named),
-            Labelling::FromLog => LogLabels::Read(named),
+            Labelling::FromLog => LogLabels::Read { name, is_exact, is_optional: is_normal_only },
             _ => LogLabels::Unread,
         };
         let connections = Connections::resume(source, first, log_labels)?;

@@ -38,6 +38,7 @@ fn the_first_line_that_matches_gives_the_label() {
         ("src,src_port,label\n10.0.0.0/8,,a\n,1785,b\n10.0.0.1,,c", "a a a normal"),
         ("src,src_port,label\n,1785,b\n10.0.0.1,,c\n10.0.0.0/8,,a", "c b a normal"),
         ("port,note,label\n6001,\"seen\n\n# twice, \"\"so\"\"\",a\n80,a 5\" disk,b", "b a b b"),
+        ("sep=;\nport;label\n6001;a", "normal a normal normal"),
         ("start,end,label\n1998-01-23T16:56:55-05:00,885592625,a", "normal a a normal"),
         (
             "\u{feff}# ours\r\nID.ORIG_H ; Label;note;\r\n;;;\r\n10.0.1.8;\"a;b\";x;\r\n",
@@ -77,6 +78,14 @@ fn a_wrong_file_of_labels_names_its_line_and_value() {
             "note,port,label\n\"a\nb\",1,a\n\"open,2,b\n,3,c",
             "line 4: this is not CSV: expected a closing",
         ),
+        (
+            "port,label,note\n1,a,\"open\n2,b,\"shut\"",
+            "line 2: this is not CSV: expected a closing",
+        ),
+        (
+            "note,port,label\n# ours, all\n#12 ticket,80,a",
+            "line 3: column \"note\" holds \"#12 ticket\"",
+        ),
         ("port,label\n90-80,a", "a port, or a range"),
         ("start,label\n2024-03-01 14:00,a", "a time with its zone"),
         ("start,end,label\n20,10,a", "the start before the end"),
@@ -105,5 +114,11 @@ fn a_log_s_own_labels_are_read_finest_first() {
     for purpose in [Purpose::Train(&options), Purpose::Evaluate(&site)] {
         assert_eq!(labels(&read(&inputs, purpose).unwrap()), "Benign C&C Malicious Benign");
         assert!(read(&unlabelled, purpose).unwrap_err().to_string().contains("--labels FILE"));
+    }
+    let label = Some("lable".to_owned());
+    let options = ReadOptions { label: label.clone(), ..clean() };
+    let site = ids_data::Recipe { label, label_is_exact: true, ..site.clone() };
+    for purpose in [Purpose::Train(&options), Purpose::Evaluate(&site)] {
+        assert!(read(&inputs, purpose).unwrap_err().to_string().contains(r#"no column "lable""#));
     }
 }

@@ -64,7 +64,10 @@ pub(super) struct BinaryFormat {
 
 /// An open file of a [`BinaryFormat`].
 pub(super) trait Binary {
-    fn names(&self) -> Vec<String>;
+    fn columns(&self) -> Columns;
+
+    /// Adds a column after the others, with one value in every row.
+    fn add_constant(&mut self, value: &str);
 
     /// Some more rows, or `None` after the last.
     fn next_batch(&mut self) -> io::Result<Option<Box<dyn Batch>>>;
@@ -221,16 +224,15 @@ pub(super) fn recognise(
     Ok(section)
 }
 
-/// As [`recognise`], for a [`Binary`] that has these `names` and starts with the rows of `head`.
+/// As [`recognise`], for a [`Binary`] that has these `columns` and starts with the rows of `head`.
 pub(super) fn recognise_binary(
     format: &'static str,
-    names: &[String],
+    mut columns: Columns,
     head: &[Box<dyn Batch>],
     schemas: &[Arc<Schema>],
 ) -> Result<Section, Problem> {
-    let mut columns = Columns::new(names, 1);
     identify(&mut columns, schemas)?;
-    let mut sample = Sample::new(names.len(), head.iter().map(|batch| batch.rows()).sum());
+    let mut sample = Sample::new(columns.names.len(), head.iter().map(|batch| batch.rows()).sum());
     // A bad row ends the sample. It is reported when it is read in earnest.
     let _ = head.iter().try_for_each(|batch| batch.read(0, &mut sample));
     columns.sample = sample.into();

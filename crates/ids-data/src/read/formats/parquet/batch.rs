@@ -17,6 +17,7 @@ pub(super) enum Values {
     /// Microseconds since 1970.
     Times(Vec<i64>),
     Texts(Vec<ByteArray>),
+    Constant(ByteArray),
 }
 
 pub(super) struct Column {
@@ -27,15 +28,23 @@ pub(super) struct Column {
 }
 
 /// Columns of one length.
-pub(super) struct Columns(Vec<Column>);
+pub(super) struct Decoded(Vec<Column>);
 
-impl Columns {
-    pub fn new(columns: Vec<Column>) -> Option<Self> {
-        columns.windows(2).all(|pair| pair[0].rows == pair[1].rows).then_some(Self(columns))
+impl Decoded {
+    /// `columns`, and after them one for each of `constants`.
+    pub fn new(mut columns: Vec<Column>, constants: &[ByteArray]) -> Option<Self> {
+        let rows = columns.first().map_or(0, |column| column.rows);
+        let constant = |value: &ByteArray| Column {
+            rows,
+            values: Values::Constant(value.clone()),
+            gaps: Vec::new(),
+        };
+        columns.extend(constants.iter().map(constant));
+        columns.iter().all(|column| column.rows == rows).then_some(Self(columns))
     }
 }
 
-impl Batch for Columns {
+impl Batch for Decoded {
     fn rows(&self) -> usize {
         self.0.first().map_or(0, |column| column.rows)
     }
@@ -75,7 +84,9 @@ impl Column {
             Values::Counts(values) => copy(values, out, stride, |value| value as f32),
             Values::Floats(values) => copy(values, out, stride, usable),
             Values::Doubles(values) => copy(values, out, stride, |value| usable(value as f32)),
-            Values::Flags(_) | Values::Times(_) | Values::Texts(_) => return false,
+            Values::Flags(_) | Values::Times(_) | Values::Texts(_) | Values::Constant(_) => {
+                return false;
+            }
         }
         let gaps = out.chunks_mut(stride).zip(&self.gaps).filter(|&(_, &is_gap)| is_gap);
         gaps.for_each(|(row, _)| row[0] = f32::NAN);
@@ -102,6 +113,7 @@ impl Column {
             }
             Values::Texts(values) if values[row].len() > room => return Err(Problem::LongRow),
             Values::Texts(values) => fields.set(at, values[row].data()),
+            Values::Constant(value) => fields.set(at, value.data()),
         }
         Ok(())
     }
