@@ -85,11 +85,17 @@ impl Assembler {
 
     /// Closes every connection that is still open, as a long silence would.
     pub fn finish(&mut self, closed: &mut Vec<Connection>) {
+        self.finish_up_to(usize::MAX, closed);
+    }
+
+    /// The same, but it stops once `closed` holds the `most`. A further call goes on.
+    pub fn finish_up_to(&mut self, most: usize, closed: &mut Vec<Connection>) {
         while let Some(pieces) = self.tracker.fragments.give_up(Micros::MAX) {
             self.tracker.add_joined(&pieces, closed);
         }
         self.tracker.clock.wake();
-        self.idle(Duration::MAX, closed);
+        self.tracker.clock.idle(Micros::MAX);
+        self.tracker.table.expire(self.tracker.clock.now, most, closed);
     }
 
     /// What has been read so far.
@@ -147,7 +153,7 @@ impl Tracker {
 
     #[inline]
     fn expire(&mut self, closed: &mut Vec<Connection>) {
-        self.table.expire(self.clock.now, closed);
+        self.table.expire(self.clock.now, usize::MAX, closed);
         while let Some(pieces) = self.fragments.give_up(self.clock.now) {
             self.add_joined(&pieces, closed);
         }

@@ -86,10 +86,13 @@ impl FlowTable {
         self.timers.start(slot, flow.timer(), now);
     }
 
-    /// Closes the flows whose time is up at `now`, in the order of their deadlines.
+    /// Closes the flows whose time is up at `now`, in the order of their deadlines, until `closed`
+    /// holds the `most`.
     #[inline]
-    pub fn expire(&mut self, now: Micros, closed: &mut Vec<Connection>) {
-        while let Some((slot, deadline)) = self.timers.due(now) {
+    pub fn expire(&mut self, now: Micros, most: usize, closed: &mut Vec<Connection>) {
+        while closed.len() < most
+            && let Some((slot, deadline)) = self.timers.due(now)
+        {
             if self.timers.timer(slot) == Timer::Closing {
                 self.give(slot, closed);
                 self.timers.renew(slot, Timer::Closed, deadline);

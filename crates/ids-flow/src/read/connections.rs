@@ -116,6 +116,9 @@ impl Connections {
     /// What the next event brings, which may be nothing.
     pub(super) fn next_arrivals(&mut self) -> Result<Option<Arrivals>, DataError> {
         let mut arrivals = Arrivals::default();
+        if self.closed.len() == 0 && self.ending.is_some() {
+            self.assemble(|assembler, closed| assembler.finish_up_to(MOST_AT_ONCE, closed));
+        }
         if self.closed.len() == 0 {
             if let Some(ending) = self.ending.take() {
                 self.ending = Some(Ok(()));
@@ -124,7 +127,6 @@ impl Connections {
             let outcome =
                 self.source.next_event().and_then(|event| self.take(event, &mut arrivals));
             if let Err(failure) = outcome {
-                self.assemble(|assembler, closed| assembler.finish(closed));
                 self.ending = Some(Err(failure));
             }
         }
@@ -157,10 +159,7 @@ impl Connections {
             }
             Event::BadLine(error) => arrivals.bad_lines.push(BadLine { rows_before: 0, error }),
             Event::Quiet(quiet) => self.assemble(|assembler, closed| assembler.idle(quiet, closed)),
-            Event::End => {
-                self.assemble(|assembler, closed| assembler.finish(closed));
-                self.ending = Some(Ok(()));
-            }
+            Event::End => self.ending = Some(Ok(())),
         }
         Ok(())
     }

@@ -3,10 +3,12 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use ids_core::Seed;
+use ids_data::Input;
+use ids_data::source::Setup;
 use ids_flow::capture::Assembler;
 use ids_flow::simulate::Recording;
 use ids_flow::write::{Format, Writer};
-use ids_flow::{Micros, SECOND, Sensor, State};
+use ids_flow::{Connections, Micros, SECOND, Sensor, State};
 
 use crate::{MILLI, NOON, fragment, mixture, pcapng, read, web};
 
@@ -33,6 +35,19 @@ fn a_flood_evicts_its_own_kind_and_loses_nothing_whatever_the_key() {
     assert!(closed.contains(&session));
     assert!(totals.notes()[0].contains("4901 of 5001"));
     assert!(again == (closed, totals));
+}
+
+#[test]
+fn a_full_table_is_handed_over_in_parts_at_the_end() {
+    let mut recording = Recording::default();
+    (0..70_000).for_each(|nth| syn(&mut recording, NOON + i64::from(nth), nth));
+    let inputs = [Input::bytes("flood", recording.pcap())];
+    let (mut stream, mut all) = (Connections::open(&inputs, Setup::default()).unwrap(), Vec::new());
+    while let Some((part, _)) = stream.next_batch().unwrap() {
+        assert!(part.len() < 40_000);
+        all.extend(part);
+    }
+    assert!(all.len() == 70_000 && all == read(&recording));
 }
 
 #[test]
