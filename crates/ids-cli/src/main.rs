@@ -31,6 +31,10 @@ use ids_detector::Registry;
 
 use crate::stdout::{Stdout, is_closed_pipe};
 
+/// It reuses memory and takes it in huge pages. Page faults would be a third of a short fit's work.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Intrusion detection with extreme learning machines
 #[derive(Parser)]
 #[command(name = "ids", version)]
