@@ -14,10 +14,23 @@ pub struct Word {
 impl Word {
     /// As much of `text` as fits.
     pub fn new(text: &str) -> Self {
-        let length = text.floor_char_boundary(CAPACITY);
+        Self::copy_of(&text.as_bytes()[..text.floor_char_boundary(CAPACITY)])
+    }
+
+    /// The same for bytes that may not be UTF-8.
+    #[inline(always)]
+    pub(crate) fn of_bytes(text: &[u8]) -> Self {
+        match text.len() <= CAPACITY && text.is_ascii() {
+            true => Self::copy_of(text),
+            false => Self::new(&String::from_utf8_lossy(text)),
+        }
+    }
+
+    #[inline]
+    fn copy_of(text: &[u8]) -> Self {
         let mut bytes = [0; CAPACITY];
-        bytes[..length].copy_from_slice(&text.as_bytes()[..length]);
-        Self { bytes, length: length as u8 }
+        bytes[..text.len()].copy_from_slice(text);
+        Self { bytes, length: text.len() as u8 }
     }
 
     /// The text.

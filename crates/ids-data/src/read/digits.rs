@@ -44,12 +44,29 @@ impl ShortNumbers {
 #[inline(always)]
 fn gather(record: Record<'_>, columns: &[usize], words: &mut [u64]) {
     for (digits, &at) in words.iter_mut().zip(columns) {
-        *digits = match record.word(at) {
-            // Each byte as its digit, moved to the top so that the rest are leading zeros.
-            Some((word, length @ 1..=8)) => (word ^ (ONES * 0x30)) << (64 - 8 * length),
-            _ => NO_DIGITS,
-        };
+        *digits = digits_of(&record, at);
     }
+}
+
+/// Each byte as its digit, moved to the top so that the rest are leading zeros.
+#[inline(always)]
+fn digits_of(record: &Record<'_>, at: usize) -> u64 {
+    match record.word(at) {
+        Some((word, length @ 1..=8)) => (word ^ (ONES * 0x30)) << (64 - 8 * length),
+        _ => NO_DIGITS,
+    }
+}
+
+/// The top bit of each byte that is no digit.
+#[inline(always)]
+fn others(digits: u64) -> u64 {
+    (((digits & (ONES * 0x7f)) + ONES * (0x80 - 10)) | digits) & (ONES * 0x80)
+}
+
+#[inline(always)]
+pub(super) fn whole(record: &Record<'_>, at: usize) -> Option<u32> {
+    let digits = digits_of(record, at);
+    (others(digits) == 0).then(|| joined(digits))
 }
 
 #[inline(always)]
@@ -61,8 +78,7 @@ fn convert(words: &[u64], marks: u64, numbers: &mut [f32]) {
 
 #[inline(always)]
 fn number(digits: u64, marks: u64) -> f32 {
-    // The top bit of each byte that is no digit.
-    let others = (((digits & (ONES * 0x7f)) + ONES * (0x80 - 10)) | digits) & (ONES * 0x80);
+    let others = others(digits);
     let unit = others >> 7;
     let byte = (others - unit) | others;
     // A mark at the very end is left to the full parser, since it may be the whole field.
@@ -72,17 +88,18 @@ fn number(digits: u64, marks: u64) -> f32 {
     let closed_up = (digits & !(before | byte)) | (digits & before) << 8;
     // A one in place of the mark is the power of ten to divide by.
     let scale = if others == 0 { 1 << 56 } else { unit };
+    let value = |digits| joined(digits) as i32 as f32;
     value(closed_up) / if is_number { value(scale) } else { f32::NAN }
 }
 
 /// Joins neighbouring digits into pairs, fours and then all eight.
 #[inline(always)]
-fn value(digits: u64) -> f32 {
+fn joined(digits: u64) -> u32 {
     let four = |digits: u32| {
         let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00ff_00ff;
         (pairs & 0xff) * 100 + (pairs >> 16)
     };
-    (four(digits as u32) * 10_000 + four((digits >> 32) as u32)) as i32 as f32
+    four(digits as u32) * 10_000 + four((digits >> 32) as u32)
 }
 
 #[cfg(test)]
@@ -98,7 +115,9 @@ mod tests {
             let field: String =
                 (0..random.below(10)).map(|_| letters[random.below(letters.len())]).collect();
             let (line, starts) = (format!("{field},12345678"), [0, field.len() as u32 + 1]);
-            let numbers = reader.read(Record::adjacent(line.as_bytes(), &starts));
+            let record = Record::adjacent(line.as_bytes(), &starts);
+            assert_eq!(whole(&record, 0), field.parse().ok().filter(|_| field.len() <= 8));
+            let numbers = reader.read(record);
             let is_short = field.len() <= 8 && !field.starts_with('-') && !field.ends_with('.');
             let expected = field.parse().ok().filter(|_| is_short).unwrap_or(f32::NAN);
             assert_eq!(numbers[0].to_string(), expected.to_string(), "{field}");

@@ -87,9 +87,26 @@ fn is_any(markers: &[&str], field: &[u8]) -> bool {
         && markers.iter().any(|marker| field.eq_ignore_ascii_case(marker.as_bytes()))
 }
 
-#[inline]
+/// Whether a field that starts with each byte may be one of [`MISSING`].
+const MAY_BE_MISSING: [bool; 256] = {
+    let (mut table, mut at) = ([false; 256], 0);
+    while at < MISSING.len() {
+        if let [first, ..] = MISSING[at].as_bytes() {
+            (table[*first as usize], table[first.to_ascii_uppercase() as usize]) = (true, true);
+        }
+        at += 1;
+    }
+    table
+};
+
+#[inline(always)]
 pub(super) fn is_missing(field: &[u8]) -> bool {
-    is_any(&MISSING, field)
+    match *field {
+        [] | [b'-'] => true,
+        [first, ..] => {
+            (first <= b' ' || MAY_BE_MISSING[usize::from(first)]) && is_any(&MISSING, field)
+        }
+    }
 }
 
 /// Whether `field` is a missing value in a column of numbers.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::digits;
 use super::number::is_missing;
 use crate::Problem;
 
@@ -25,9 +26,16 @@ impl<'a> Record<'a> {
     }
 
     /// One field without its padding, unless it stands for no value.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, at: usize) -> Option<&'a [u8]> {
-        Some(self.field(at).trim_ascii()).filter(|field| !is_missing(field))
+        let field = self.field(at).trim_ascii();
+        if is_missing(field) { None } else { Some(field) }
+    }
+
+    /// A quick way to a field of up to eight digits. `None` says nothing about the field.
+    #[inline(always)]
+    pub fn short_whole(&self, at: usize) -> Option<u32> {
+        digits::whole(self, at)
     }
 
     #[inline]

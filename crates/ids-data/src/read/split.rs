@@ -38,7 +38,8 @@ impl<'a> Splitter<'a> {
         self.offset
     }
 
-    #[inline]
+    // Returned through memory, a record stalls its reader for a tenth of the whole time.
+    #[inline(always)]
     pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Problem> {
         let rest = &self.text[self.offset..];
         if rest.is_empty() {

@@ -17,7 +17,7 @@ pub(super) struct Row<'a> {
 
 impl Row<'_> {
     /// What `parse` makes of a value that must be there.
-    #[inline]
+    #[inline(always)]
     pub fn required<T>(
         &self,
         at: usize,
@@ -39,8 +39,9 @@ impl Row<'_> {
         value.map(|(at, value)| parse(value).ok_or_else(|| self.wrong(at, expected))).transpose()
     }
 
+    #[inline(always)]
     pub fn has(&self, at: Option<usize>) -> bool {
-        at.and_then(|at| self.record.value(at)).is_some()
+        at.is_some_and(|at| self.record.value(at).is_some())
     }
 
     #[cold]
@@ -60,19 +61,28 @@ impl Row<'_> {
         Ok(self.optional(at, "a number of seconds", seconds)?.map_or(0, micros).max(0))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(&self, at: Option<usize>) -> Result<Option<u64>, Problem> {
-        self.optional(at, "a count", |text| self.whole(text))
+        match at.and_then(|at| self.record.short_whole(at)) {
+            Some(count) => Ok(Some(count.into())),
+            None => self.optional(at, "a count", |text| self.whole(text)),
+        }
     }
 
     /// A port, or ICMP's type or code. Protocols that have none leave it out.
+    #[inline(always)]
     pub fn port(&self, at: Option<usize>) -> Result<u16, Problem> {
+        if let Some(port) = at.and_then(|at| self.record.short_whole(at)?.try_into().ok()) {
+            return Ok(port);
+        }
         let port = self.optional(at, "a port", |text| self.whole(text)?.try_into().ok());
         Ok(port?.unwrap_or_default())
     }
 
+    #[inline(always)]
     pub fn address(&self, at: usize) -> Result<IpAddr, Problem> {
-        self.required(at, "an IP address", address)
+        let found = address(self.record.value(at).unwrap_or_default());
+        found.ok_or_else(|| self.wrong(at, "an IP address"))
     }
 
     pub fn protocol(&self, at: usize) -> Result<Protocol, Problem> {
@@ -81,16 +91,13 @@ impl Row<'_> {
         self.required(at, "a protocol", parse)
     }
 
+    #[inline(always)]
     pub fn word(&self, at: Option<usize>) -> Word {
-        let value = at.and_then(|at| self.record.value(at));
-        value.map_or_else(Word::default, |text| match str::from_utf8(text) {
-            Ok(text) => Word::new(text),
-            Err(_) => Word::new(&String::from_utf8_lossy(text)),
-        })
+        let Some(at) = at else { return Word::default() };
+        Word::of_bytes(self.record.value(at).unwrap_or_default())
     }
 
     /// A data frame writes a count as `3.0`.
-    #[inline]
     fn whole(&self, text: &[u8]) -> Option<u64> {
         if text.len() <= 19 && text.iter().all(u8::is_ascii_digit) {
             return Some(text.iter().fold(0, |sum, digit| 10 * sum + u64::from(digit - b'0')));
@@ -117,11 +124,33 @@ impl Row<'_> {
 const OTHER_PROTOCOL: Protocol = Protocol(255);
 
 pub(crate) fn micros(seconds: f64) -> Micros {
-    (seconds * SECOND as f64).round() as Micros
+    // Without SSE4, `round` is a call.
+    (seconds * SECOND as f64 + 0.5_f64.copysign(seconds)) as Micros
 }
 
+#[inline(always)]
 pub(super) fn address(text: &[u8]) -> Option<IpAddr> {
-    Some(str::from_utf8(text).ok()?.parse::<IpAddr>().ok()?.to_canonical())
+    let any = || Some(str::from_utf8(text).ok()?.parse::<IpAddr>().ok()?.to_canonical());
+    dotted(text).map(IpAddr::from).or_else(any)
+}
+
+/// An IPv4 address, several times as fast as the standard parser reads one.
+#[inline(always)]
+fn dotted(mut text: &[u8]) -> Option<[u8; 4]> {
+    let (mut octets, digit) = ([0; 4], |byte: &u8| u32::from(byte - b'0'));
+    for (at, octet) in octets.iter_mut().enumerate() {
+        let (value, rest) = match text {
+            [a @ b'1'..=b'2', b @ b'0'..=b'9', c @ b'0'..=b'9', rest @ ..] => {
+                (100 * digit(a) + 10 * digit(b) + digit(c), rest)
+            }
+            [a @ b'1'..=b'9', b @ b'0'..=b'9', rest @ ..] => (10 * digit(a) + digit(b), rest),
+            [a @ b'0'..=b'9', rest @ ..] => (digit(a), rest),
+            _ => return None,
+        };
+        *octet = value.try_into().ok()?;
+        text = if at < 3 { rest.strip_prefix(b".")? } else { rest };
+    }
+    text.is_empty().then_some(octets)
 }
 
 /// A protocol by its number, or by the name that Zeek or Suricata has for it.
@@ -142,4 +171,20 @@ pub(crate) fn protocol(text: &[u8]) -> Option<Protocol> {
         .map(|&(_, number)| number)
         .or_else(|| str::from_utf8(text).ok()?.parse().ok())
         .map(Protocol)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    #[test]
+    fn dotted_addresses_are_those_of_the_standard_parser() {
+        let parts =
+            ["", "0", "00", "01", "7", "42", "100", "255", "256", "300", "1000", "1.1", "a"];
+        for nth in 0..parts.len().pow(4) {
+            let text =
+                [0, 1, 2, 3].map(|at| parts[nth / parts.len().pow(at) % parts.len()]).join(".");
+            assert_eq!(super::dotted(text.as_bytes()).map(Ipv4Addr::from), text.parse().ok());
+        }
+    }
 }

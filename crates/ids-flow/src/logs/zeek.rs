@@ -61,6 +61,7 @@ impl Zeek {
         })
     }
 
+    #[inline(always)]
     pub fn connection(&self, row: &Row<'_>) -> Result<Connection, Problem> {
         let start = row.time(self.start)?;
         let [originator, responder] = [self.sides[0].side(row)?, self.sides[1].side(row)?];
@@ -74,6 +75,7 @@ impl Zeek {
         };
         let state =
             |text: &[u8]| State::named(text).or_else(|| State::named(&text.to_ascii_uppercase()));
+        let is_counted = |side: &SideColumns| row.has(side.packets) && row.has(side.ip_bytes);
         Ok(Connection {
             start,
             duration: row.duration(self.duration)?,
@@ -81,10 +83,7 @@ impl Zeek {
             state: row.required(self.state, "one of Zeek's states, such as SF or S0", state)?,
             originator,
             responder,
-            is_counted: self
-                .sides
-                .iter()
-                .all(|side| row.has(side.packets) && row.has(side.ip_bytes)),
+            is_counted: is_counted(&self.sides[0]) && is_counted(&self.sides[1]),
             history: row.word(self.history),
             service: row.word(self.service),
             uid: row.word(self.uid),
@@ -95,7 +94,7 @@ impl Zeek {
 }
 
 impl SideColumns {
-    #[inline]
+    #[inline(always)]
     fn side(&self, row: &Row<'_>) -> Result<Side, Problem> {
         Ok(Side {
             address: row.address(self.address)?,
