@@ -39,7 +39,7 @@ const NAMES: [(Column, &[&str]); 10] = [
     (Column::Earliest, &["start", "start_time"]),
     (Column::Latest, &["end", "end_time"]),
     (Column::Class, &["label", "class"]),
-    (Column::Note, &["note", "comment", "reason"]),
+    (Column::Note, &["note", "notes", "comment", "reason", "remarks", "description"]),
 ];
 
 /// An error comes with its line.
