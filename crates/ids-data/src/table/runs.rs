@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::{Lent, Table};
 use crate::DataError;
 
-/// Rows beyond this many bytes go to a private temporary file.
+/// Past this many bytes all rows go to a private temporary file, which leaves the memory to the fit.
 const RESIDENT_BYTES: usize = 128 << 20;
 
 /// Some rows, each as its numbers (NaN where missing) and its dictionary codes.
@@ -37,13 +37,17 @@ pub(super) enum Run {
 impl Table {
     /// The same table with all of its rows in the temporary file, and none in memory.
     pub fn spilled(mut self) -> Result<Self, DataError> {
-        for (start, mut run) in std::mem::take(&mut self.runs) {
+        self.spill_from(0).map(|()| self)
+    }
+
+    fn spill_from(&mut self, first: usize) -> Result<(), DataError> {
+        for (start, mut run) in self.runs.split_off(first) {
             if let Run::Resident(cells) = &run {
                 run = self.write_out(cells).map_err(DataError::Spill)?;
             }
             self.runs.push((start, run));
         }
-        Ok(self)
+        Ok(())
     }
 
     /// All rows, a run at a time.
@@ -63,13 +67,9 @@ impl Table {
         self.resident_bytes +=
             4 * (cells.numbers.len() + cells.codes.len() + 2 * cells.times.len());
         self.timed_rows += cells.times.len();
-        let run = if self.resident_bytes <= RESIDENT_BYTES {
-            Run::Resident(cells)
-        } else {
-            self.write_out(&cells).map_err(DataError::Spill)?
-        };
-        self.runs.push((start, run));
-        Ok(())
+        let first_resident = if self.spill.is_some() { self.runs.len() } else { 0 };
+        self.runs.push((start, Run::Resident(cells)));
+        if self.resident_bytes > RESIDENT_BYTES { self.spill_from(first_resident) } else { Ok(()) }
     }
 
     fn write_out(&mut self, cells: &Cells) -> io::Result<Run> {
