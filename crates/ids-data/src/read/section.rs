@@ -57,12 +57,9 @@ impl Section {
     /// Hands the rows of `chunk` to `sink`. A bad one is an error, except in detection.
     pub fn read(&self, chunk: &Chunk, sink: &mut dyn Sink) -> Result<(), DataError> {
         if let Some(batch) = &chunk.batch {
-            let mut first = 0;
-            while let Err((row, problem)) = batch.read(first, sink) {
-                self.refuse(problem, chunk.first_line + row, sink)?;
-                first = row + 1;
-            }
-            return Ok(());
+            return batch.read(sink, &|problem, row, sink| {
+                self.refuse(problem, chunk.first_line + row, sink)
+            });
         }
         let (mut text, mut line) = (chunk.bytes(), chunk.first_line);
         while let Err((offset, problem)) = self.body.read(text, &self.columns, sink) {

@@ -77,9 +77,12 @@ pub(super) trait Binary {
 pub(super) trait Batch: Send + Sync {
     fn rows(&self) -> usize;
 
-    /// Hands each row from the `first` on to `sink`. A problem comes after its row.
-    fn read(&self, first: usize, sink: &mut dyn Sink) -> Located<()>;
+    /// Hands each row to `sink`, and each bad one to `refuse`.
+    fn read(&self, sink: &mut dyn Sink, refuse: &Refuse<'_>) -> Result<(), DataError>;
 }
+
+/// Takes a problem and its row's place in a [`Batch`]. An error ends the reading.
+pub(super) type Refuse<'a> = dyn Fn(Problem, usize, &mut dyn Sink) -> Result<(), DataError> + 'a;
 
 /// The body of a [`Binary`], whose chunks are batches and hold no text.
 struct NoText;
@@ -234,7 +237,9 @@ pub(super) fn recognise_binary(
     identify(&mut columns, schemas)?;
     let mut sample = Sample::new(columns.names.len(), head.iter().map(|batch| batch.rows()).sum());
     // A bad row ends the sample. It is reported when it is read in earnest.
-    let _ = head.iter().try_for_each(|batch| batch.read(0, &mut sample));
+    let _ = head.iter().try_for_each(|batch| {
+        batch.read(&mut sample, &|problem, row, _| Err(problem.at(format, row)))
+    });
     columns.sample = sample.into();
     Ok(Section::new(format, columns, 0, NoText))
 }

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use parquet::data_type::ByteArray;
 
-use crate::read::formats::{Batch, Located, Sink};
+use crate::read::formats::{Batch, Refuse, Sink};
 use crate::read::number::usable;
 use crate::read::record::Fields;
-use crate::{Problem, limits};
+use crate::{DataError, Problem, limits};
 
 pub(super) enum Values {
     Wholes(Vec<i64>),
@@ -49,7 +49,7 @@ impl Batch for Decoded {
         self.0.first().map_or(0, |column| column.rows)
     }
 
-    fn read(&self, first: usize, sink: &mut dyn Sink) -> Located<()> {
+    fn read(&self, sink: &mut dyn Sink, refuse: &Refuse<'_>) -> Result<(), DataError> {
         let mut is_written: Vec<bool> = (0..self.0.len()).map(|at| sink.needs_text(at)).collect();
         let width = sink.number_columns().len();
         let mut numbers = vec![f32::NAN; self.rows() * width];
@@ -60,13 +60,13 @@ impl Batch for Decoded {
         }
         let written: Vec<_> = self.0.iter().enumerate().filter(|&(at, _)| is_written[at]).collect();
         let mut fields = Fields::default();
-        for row in first..self.rows() {
+        for row in 0..self.rows() {
             fields.reset(self.0.len(), &[]);
             let outcome =
                 written.iter().try_for_each(|&(at, column)| column.write(row, &mut fields, at));
             let numbers = &numbers[row * width..][..width];
             let outcome = outcome.and_then(|()| sink.row_with_numbers(numbers, fields.record()));
-            outcome.map_err(|problem| (row, problem))?;
+            outcome.or_else(|problem| refuse(problem, row, sink))?;
         }
         Ok(())
     }
