@@ -105,10 +105,7 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
             note(format_args!("{name}: {text}"));
         }
     }
-    if table.recipe().has_time_column()
-        && trainer.budget().is_some()
-        && table.times_of(0..1)?.is_none()
-    {
+    if table.recipe().has_time_column() && trainer.budget().is_some() && !table.has_times() {
         note(format_args!(
             "the latest rows were not the ones held out, which needs {USABLE_TIMES}"
         ));

@@ -207,7 +207,11 @@ impl Classes {
     }
 
     fn has_named_normal(&self) -> bool {
-        self.seen_keys.iter().any(|key| self.normal_keys.iter().any(|normal| fits(key, normal)))
+        self.seen_keys.iter().any(|key| self.names_normal(key))
+    }
+
+    fn names_normal(&self, key: &str) -> bool {
+        self.normal_keys.iter().any(|normal| fits(key, normal))
     }
 
     fn no_normal_class(self, table: &Table, normal: Option<&str>) -> DataError {
@@ -245,7 +249,7 @@ impl Classes {
 
     fn name_of(&self, label: &str) -> String {
         let key = label_key(label);
-        let is_normal = key == NORMAL_NAME || self.normal_keys.iter().any(|it| fits(&key, it));
+        let is_normal = key == NORMAL_NAME || self.names_normal(&key);
         match (self.level, self.families.get(&key)) {
             _ if is_normal => NORMAL_NAME.to_owned(),
             (ClassLevel::Binary, _) => ATTACK_NAME.to_owned(),

@@ -130,6 +130,11 @@ impl Table {
         Ok(labels)
     }
 
+    /// Whether there are rows, and each has a time.
+    pub fn has_times(&self) -> bool {
+        !self.is_empty() && self.timed_rows >= self.rows
+    }
+
     /// The time of each row, as [`parse_time`](crate::parse_time) gives it, if every row has one.
     /// A table read for [`Purpose::Detect`] has none.
     pub fn times(&self) -> Result<Option<Vec<f64>>, DataError> {
@@ -138,7 +143,7 @@ impl Table {
 
     /// As [`Table::times`], for the rows numbered `rows`.
     pub fn times_of(&self, rows: Range<usize>) -> Result<Option<Vec<f64>>, DataError> {
-        if self.is_empty() || self.timed_rows < self.rows {
+        if !self.has_times() {
             return Ok(None);
         }
         let mut times = Vec::with_capacity(rows.len());

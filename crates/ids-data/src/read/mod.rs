@@ -28,7 +28,7 @@ pub(crate) use self::columns::Columns;
 pub use self::formats::{Section, Sink};
 pub use self::frame::{Column, Frame};
 pub use self::input::Input;
-pub(crate) use self::number::{is_no_number, looks_numeric};
+pub(crate) use self::number::{is_no_number, looks_numeric, usable};
 pub(crate) use self::piece::Piece;
 use self::piece::PieceBuilder;
 use self::plan::Plan;

@@ -59,7 +59,7 @@ impl DecimalMark {
 
 /// An infinite number is missing. Adding zero turns -0 into 0, so that equal rows have equal bits.
 #[inline]
-pub(super) fn usable(number: f32) -> f32 {
+pub(crate) fn usable(number: f32) -> f32 {
     if number.is_finite() { number + 0.0 } else { f32::NAN }
 }
 

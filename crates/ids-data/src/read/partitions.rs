@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 
 use super::Columns;
 use crate::label;
-use crate::names::column_key;
+use crate::names::{column_key, same_column};
 
 /// What Hive, Spark and Arrow write for a missing value.
 const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -15,7 +15,7 @@ pub(super) fn partitions(path: &str, own: &Columns) -> Vec<(String, String)> {
     let mut found: Vec<(String, String)> = Vec::new();
     for (name, value) in path.rsplit(['/', '\\']).skip(1).filter_map(|name| name.split_once('=')) {
         let name = decoded(name);
-        let is_new = found.iter().all(|(other, _)| column_key(other) != column_key(&name));
+        let is_new = found.iter().all(|(other, _)| !same_column(other, &name));
         if is_new && !name.is_empty() && own.find(&name).is_none() {
             found.push((name, if value == NO_VALUE { String::new() } else { decoded(value) }));
         }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Cells, Run, Table};
+use crate::read::usable;
 use crate::{DataError, Recipe};
 
 /// Rows that are loaded at a time.
@@ -66,8 +67,7 @@ impl Lent {
             for (at, column) in self.numbers.iter().enumerate().filter(|_| !is_written) {
                 column.write(first, &mut tile[at..], width);
             }
-            // As in a file, an infinity is no number, and adding zero turns -0 into 0.
-            tile.iter_mut().for_each(|x| *x = if x.is_finite() { *x + 0.0 } else { f32::NAN });
+            tile.iter_mut().for_each(|x| *x = usable(*x));
         }
         let mut codes = Vec::with_capacity(rows.len() * self.codes.len());
         rows.clone().for_each(|row| codes.extend(self.codes.iter().map(|codes| codes[row])));

@@ -81,8 +81,7 @@ impl Row<'_> {
 
     #[inline(always)]
     pub fn address(&self, at: usize) -> Result<IpAddr, Problem> {
-        let found = address(self.record.value(at).unwrap_or_default());
-        found.ok_or_else(|| self.wrong(at, "an IP address"))
+        self.required(at, "an IP address", address)
     }
 
     pub fn protocol(&self, at: usize) -> Result<Protocol, Problem> {

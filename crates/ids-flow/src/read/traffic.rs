@@ -120,12 +120,14 @@ impl<'a> Traffic<'a> {
         }
         let mut rows = table.new_rows(arrivals.connections.len());
         let [number_places, category_places] = &self.places;
+        // Judging a label allocates, and labels come in runs.
+        let (mut last, mut is_apart) = (Some(NORMAL_NAME), false);
         for (at, connection) in arrivals.connections.iter().enumerate() {
             let label = self.labelling.of(&arrivals, at);
-            let apart = self
-                .apart
-                .as_mut()
-                .filter(|_| label != Some(NORMAL_NAME) && !label.is_some_and(is_normal));
+            if self.apart.is_some() && label != last {
+                (last, is_apart) = (label, !label.is_some_and(is_normal));
+            }
+            let apart = self.apart.as_mut().filter(|_| is_apart);
             let (numbers, categories) = apart.unwrap_or(&mut self.extractor).next(connection);
             match label {
                 Some(label) => rows.push(
